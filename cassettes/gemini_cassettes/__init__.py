@@ -1,0 +1,1 @@
+"""Cassette files: reading, writing and redaction."""

@@ -1,0 +1,40 @@
+"""What a file holds, whichever tool wrote it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+class CassetteError(Exception):
+    """A file cannot be read or written. The message names the file and the cause."""
+
+
+@dataclass(slots=True)
+class Exchange:
+    """One HTTP call. Header names are in lower case, and bodies are decompressed."""
+
+    method: str
+    url: str
+    request_body: bytes | None  # None when the recorder did not save it
+    status: int
+    body: bytes
+    request_headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)  # our own marks, saved as `response.gemini_mock`
+    path: Path | None = None
+    index: int = 0  # its place in that file, counting every service's calls
+
+
+@dataclass(slots=True)
+class Cassette:
+    path: Path
+    format: str
+    exchanges: list[Exchange]  # the calls to Gemini only
+
+
+@dataclass(slots=True)
+class ScriptFile:
+    """A file with a top-level `replies` key. It stays text, since only the schema knows what `007` means."""
+
+    path: Path
+    text: str
