@@ -1,0 +1,63 @@
+"""Google's test-server. It keeps each body as parsed segments, so a stream's framing is rebuilt here."""
+
+from typing import Any
+
+from ..bodies import SSE
+from ..exchange import Exchange
+from ..urls import is_gemini_url, split_url
+from . import common
+from .common import Fields, Format, optional, required
+
+
+def _recognizes(document: Fields) -> bool:
+    return "recordID" in document or "serverAddress" in (common.first_request(document) or {})
+
+
+def _read(request: Fields, response: Fields) -> Exchange | None:
+    url = required(request, "url", str)
+    if url.startswith("/"):
+        url = f"{request.get('protocol', 'https')}://{request.get('serverAddress', 'localhost')}{url}"
+    if not is_gemini_url(url):
+        return None
+    method = required(request, "method", str).upper()
+    sent, received = common.headers(request), common.headers(response)
+    status = common.status(response.get("statusCode"))
+    # Depending on the version, no body is saved as `[null]` or as `[{}]`.
+    saved = b"".join(map(common.json_body, _segments(request)))
+    if saved == b"{}" and (method != "POST" or sent.get("content-length") == "0"):
+        saved = b""
+    return Exchange(
+        method=method,
+        url=url,
+        request_body=common.request_body(method, saved, sent.get("content-length")),
+        status=status,
+        body=_framed(_segments(response), url, status, received.get("content-type")),
+        request_headers=sent,
+        headers=received,
+    )
+
+
+def _segments(message: Fields) -> list[Any]:
+    return [segment for segment in optional(message, "bodySegments", list) if segment is not None]
+
+
+def _framed(segments: list[Any], url: str, status: int, content_type: str | None) -> bytes:
+    _, path = split_url(url)
+    bodies = [common.json_body(segment) for segment in segments]
+    if not segments or status >= 400:  # an error is bare JSON, even under the content type of a stream
+        return b"".join(bodies)
+    events = [segment.get("event_type") if isinstance(segment, dict) else None for segment in segments]
+    if "/interactions" in path and any(events):
+        named = zip([*events, "done"], [*bodies, b"[DONE]"], strict=True)
+        return b"".join(b"event: %s\ndata: %s\n\n" % (str(event or "error").encode(), body) for event, body in named)
+    streamed = content_type.startswith(SSE) if content_type else "alt=sse" in url
+    if streamed and path.endswith("/chat/completions"):
+        return b"".join(b"data: %s\n\n" % body for body in [*bodies, b"[DONE]"])
+    if streamed:
+        return b"".join(b"data: %s\r\n\r\n" % body for body in bodies)
+    if path.endswith(":streamGenerateContent"):
+        return b"[%s]" % b",\r\n".join(bodies)
+    return b"".join(bodies)
+
+
+FORMAT = Format("test-server", ("interactions",), _recognizes, _read)

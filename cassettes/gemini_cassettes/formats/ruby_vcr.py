@@ -1,0 +1,38 @@
+"""Ruby's VCR, in YAML or JSON."""
+
+from ..exchange import Exchange
+from ..urls import is_gemini_url
+from . import common
+from .common import Fields, Format, required
+
+
+def _read(request: Fields, response: Fields) -> Exchange | None:
+    url = required(request, "uri", str)
+    if not is_gemini_url(url):
+        return None
+    method = required(request, "method", str).upper()
+    sent = common.headers(request)
+    return Exchange(
+        method=method,
+        url=url,
+        request_body=common.request_body(method, _body(request), sent.get("content-length")),
+        status=common.status(required(response, "status", dict).get("code")),
+        body=_body(response) or b"",
+        request_headers=sent,
+        headers=common.headers(response),
+    )
+
+
+def _body(message: Fields) -> bytes | None:
+    match message.get("body"):
+        case {"base64_string": str(encoded)}:  # from `preserve_exact_body_bytes`
+            return common.base64_body(encoded)
+        case {"string": saved}:
+            return common.body(saved)
+        case None | dict():
+            return None
+        case saved:
+            return common.body(saved)
+
+
+FORMAT = Format("ruby-vcr", ("http_interactions",), lambda document: True, _read, closing_key="recorded_with")

@@ -1,0 +1,78 @@
+"""vcrpy, in YAML or JSON. It is also the format that we write."""
+
+from ..exchange import Exchange
+from ..urls import is_gemini_url
+from . import common
+from .common import Fields, Format, required
+
+NOTES_KEY = "gemini_mock"  # in `response`, the one place where other tools put up with an extra key
+NOTES_FORMAT = 1
+
+
+def _recognizes(document: Fields) -> bool:
+    # Pact and others have `interactions` too. A file cut within its first request has no `uri` yet.
+    request = common.first_request(document)
+    if request is not None and "uri" in request:
+        return True
+    return document.keys() <= {"interactions", "version"} and (request is not None or not document["interactions"])
+
+
+def _read(request: Fields, response: Fields) -> Exchange | None:
+    url = required(request, "uri", str)
+    if NOTES_KEY not in response and not is_gemini_url(url):
+        return None
+    notes = _notes(response)
+    method = required(request, "method", str).upper()
+    sent = common.headers(request)
+    # Before version 6, calls made with httpx were saved with `status_code` and `content`.
+    code = response["status_code"] if "status_code" in response else required(response, "status", dict).get("code")
+    return Exchange(
+        method=method,
+        url=url,
+        request_body=common.request_body(method, _request_body(request), sent.get("content-length")),
+        status=common.status(code),
+        body=_response_body(response),
+        request_headers=sent,
+        headers=common.headers(response),
+        notes=notes,
+    )
+
+
+def _request_body(request: Fields) -> bytes | None:
+    if "parsed_body" in request:
+        return common.json_body(request["parsed_body"])
+    match request.get("body"):
+        case None:
+            return None
+        case {"string": saved, **others} if not others:
+            return common.body(saved)
+        case dict(saved) | list(saved):  # aiohttp's `json=` argument, as it was given
+            return common.json_body(saved)
+        case saved:
+            return common.body(saved)
+
+
+def _response_body(response: Fields) -> bytes:
+    match response:
+        case {"parsed_body": parsed}:
+            return common.json_body(parsed)
+        case {"body": {"string": list(chunks)}}:  # from serializers that keep a stream's chunks apart
+            return b"".join(map(common.body, chunks))
+        case {"body": {"string": saved}} | {"content": saved}:
+            return common.body(saved)
+        case {"body": dict(fields)} if not fields:
+            return b""
+        case {"body": saved}:
+            return common.body(saved)
+    raise ValueError("the response has no `body`")
+
+
+def _notes(response: Fields) -> Fields:
+    notes = dict(common.optional(response, NOTES_KEY, dict))
+    written_as = notes.pop("format", NOTES_FORMAT)
+    if written_as != NOTES_FORMAT:
+        raise ValueError(f"saved in format {written_as}, and this version reads {NOTES_FORMAT}: upgrade gemini-mock")
+    return notes
+
+
+FORMAT = Format("vcrpy", ("interactions",), _recognizes, _read, closing_key="version")
