@@ -69,5 +69,5 @@ def _parse_plain_yaml(text: str) -> Any:
 
     try:
         return yaml_rs.loads(text, parse_datetime=False, alias_limits=yaml_rs.AliasLimits(max_total_replayed_events=0))
-    except yaml_rs.YAMLDecodeError:
+    except (yaml_rs.YAMLDecodeError, TypeError):  # the second is for a mapping used as a key
         return None

@@ -17,8 +17,14 @@ _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".har")
 _PASSED_OVER = (".unaccepted.yaml", ".bak", ".orig", "~")  # the recorder's own working files are hidden
 _GLANCE_CHARACTERS = 2**16
 
-_TOP_KEYS = "|".join([_SCRIPT_KEY, *(each.keys[0] for each in FORMATS)])
-_YAML_KEYS = "|".join([_SCRIPT_KEY, *(each.keys[0] for each in FORMATS if len(each.keys) == 1)])
+# What gives away a cassette or script that cannot be parsed. HAR's `log` alone is too common a key to count.
+_KEYS = [(_SCRIPT_KEY,), *(each.keys for each in FORMATS)]
+_YAML_KEY = "[\"']?(?:{})[\"']? *:".format("|".join(keys[0] for keys in _KEYS if len(keys) == 1))
+_JSON_KEYS = "|".join('"(?s:.*?)"'.join(keys) for keys in _KEYS)
+_OPENING = (
+    rf"(?:(?:#.*|---.*|version:.*| *)\n)*+ *{_YAML_KEY}"
+    rf'|\s*+\{{(?:\s*+"\w+"\s*:[^,{{\[]*,)*+\s*"(?:{_JSON_KEYS})"\s*:'
+)
 
 
 def load(paths: Iterable[str | os.PathLike[str]]) -> list[Cassette | ScriptFile]:
@@ -55,13 +61,13 @@ def _files_under(folder: Path) -> list[Path]:
 
 def _load_found(path: Path) -> Cassette | ScriptFile | None:
     """A file that nobody named is an error only if it is broken and looks meant for us."""
-    if not path.name.lower().endswith(_DATA_SUFFIXES) and not _opens_like_ours(_glance(path)):
+    if not path.name.lower().endswith(_DATA_SUFFIXES) and not re.match(_OPENING, _glance(path)):
         return None
     try:
         return _recognize(read_text(path), path)
     except CassetteError:
         start = _glance(path)
-        if _opens_like_ours(start) or re.search(rf"(?m)^[\"']?(?:{_YAML_KEYS})[\"']? *:", start):
+        if path.suffix.lower() == ".har" or re.match(_OPENING, start) or re.search(f"(?m)^{_YAML_KEY}", start):
             raise
         return None
 
@@ -73,12 +79,6 @@ def _glance(path: Path) -> str:
             return file.read(_GLANCE_CHARACTERS).replace("\0", "")
     except OSError as error:
         raise CassetteError(f"{path}: cannot be read: {error.strerror}") from error
-
-
-def _opens_like_ours(start: str) -> bool:
-    yaml = rf"(?:(?:#.*|---.*|version:.*| *)\n)*+ *(?:{_YAML_KEYS}):"
-    json = rf'\s*+\{{(?:\s*+"\w+"\s*:[^,{{\[]*,)*+\s*"(?:{_TOP_KEYS})"\s*:'
-    return bool(re.match(f"{yaml}|{json}", start))
 
 
 def _recognize(text: str, path: Path) -> Cassette | ScriptFile | None:

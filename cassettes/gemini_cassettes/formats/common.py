@@ -50,11 +50,14 @@ def status(code: Any) -> int:
 
 def headers(message: Fields) -> dict[str, str]:
     """Headers saved as a mapping from each name to a value or a list of values."""
-    return {
-        _text(name).lower(): ", ".join(map(_text, value)) if isinstance(value, list) else _text(value)
-        for name, value in optional(message, "headers", dict).items()
-        if value is not None
-    }
+    found = {}
+    for name, value in optional(message, "headers", dict).items():
+        # The usual case is spelled out, because headers are most of a cassette's values.
+        if type(name) is str and type(value) is list and len(value) == 1 and type(value[0]) is str:
+            found[name.lower()] = value[0]
+        elif value is not None:
+            found[_text(name).lower()] = ", ".join(map(_text, value)) if isinstance(value, list) else _text(value)
+    return found
 
 
 def body(value: Any) -> bytes:
@@ -65,7 +68,7 @@ def body(value: Any) -> bytes:
     raise ValueError("a body is neither text nor binary")
 
 
-def base64_body(text: str) -> bytes:
+def base64_body(text: str | bytes) -> bytes:
     try:
         return base64.b64decode(text)
     except ValueError as error:

@@ -43,8 +43,10 @@ def _segments(message: Fields) -> list[Any]:
 
 def _framed(segments: list[Any], url: str, status: int, content_type: str | None) -> bytes:
     _, path = split_url(url)
+    if not segments and status == 200:
+        segments = [{}]  # the tool failed to keep the reply, and Gemini never answers 200 with nothing
     bodies = [common.json_body(segment) for segment in segments]
-    if not segments or status >= 400:  # an error is bare JSON, even under the content type of a stream
+    if status != 200:  # an error is bare JSON, even under the content type of a stream
         return b"".join(bodies)
     events = [segment.get("event_type") if isinstance(segment, dict) else None for segment in segments]
     if "/interactions" in path and any(events):

@@ -7,6 +7,7 @@ from .common import Fields, Format, required
 
 NOTES_KEY = "gemini_mock"  # in `response`, the one place where other tools put up with an extra key
 NOTES_FORMAT = 1
+BASE64_NOTES = {"request": "request_base64", "response": "response_base64"}  # JSON has no binary type
 
 
 def _recognizes(document: Fields) -> bool:
@@ -22,6 +23,11 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     if NOTES_KEY not in response and not is_gemini_url(url):
         return None
     notes = _notes(response)
+    saved, body = _request_body(request), _response_body(response)
+    if notes.pop(BASE64_NOTES["request"], False) and saved:
+        saved = common.base64_body(saved)
+    if notes.pop(BASE64_NOTES["response"], False):
+        body = common.base64_body(body)
     method = required(request, "method", str).upper()
     sent = common.headers(request)
     # Before version 6, calls made with httpx were saved with `status_code` and `content`.
@@ -29,9 +35,9 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     return Exchange(
         method=method,
         url=url,
-        request_body=common.request_body(method, _request_body(request), sent.get("content-length")),
+        request_body=common.request_body(method, saved, sent.get("content-length")),
         status=common.status(code),
-        body=_response_body(response),
+        body=body,
         request_headers=sent,
         headers=common.headers(response),
         notes=notes,

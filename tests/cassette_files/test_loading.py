@@ -1,0 +1,208 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cassette_files import samples
+from cassette_files.samples import TEXTS, as_json, as_yaml, saved
+from gemini_cassettes import CassetteError, ScriptFile, limits, load
+from gemini_cassettes.documents import check_yaml
+from gemini_cassettes.loading import load_text
+
+SCRIPT = "replies:\n- text: 007\n"
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_windows_checkout_reads_like_a_clean_one(tmp_path, name):
+    path = tmp_path / "A.YML"
+    saved(path, TEXTS[name])
+    clean = load([tmp_path])
+    saved(path, "\ufeff" + TEXTS[name].replace("\n", "\r\n"))
+    assert clean
+    assert load([tmp_path]) == clean
+
+
+@pytest.mark.parametrize("text", [SCRIPT, '{"replies": []}', "{replies: []}", "replies:\n"])
+def test_a_script_stays_text(tmp_path, text):
+    path = saved(tmp_path / "script.yaml", "\ufeff" + text)
+    assert load([tmp_path]) == [ScriptFile(path, text)]
+
+
+def test_a_folder_gives_its_cassettes_in_order_and_nothing_else(tmp_path):
+    wanted = ["a/deep/no_suffix", "a/gemini-2.5", "b.yaml"]
+    hidden = [".git/x.yaml", "node_modules/x.yaml", ".b.yaml.draft", "b.unaccepted.yaml", "b.yaml.bak"]
+    for name in wanted + hidden:
+        saved(tmp_path / name, TEXTS["vcrpy"])
+    unrelated = {
+        "README.md": f"# Scripts\n\n```\n{SCRIPT}```\n",
+        "chart.yaml": "a: {{ template\n",
+        "empty.yaml": "",
+        "manifests.yaml": "a: 1\n---\nb: 2\n",
+        "pact.json": '{"consumer": {}, "interactions": [{"request": {"path": "/"}, "response": {}}]}',
+        "settings.json": '{"log": {"level": 1}, // a comment\n}',
+    }
+    for name, text in unrelated.items():
+        saved(tmp_path / name, text)
+    (tmp_path / "image.png").write_bytes(b"\x89PNG\xff\x00")
+
+    assert [each.path for each in load([tmp_path])] == [tmp_path / name for name in wanted]
+    assert len(load(tmp_path / name for name in hidden)) == len(hidden)
+
+
+BROKEN = {
+    "script": ("replies:\n- text: 'open\n", r"x\.yaml:3: .*quoted scalar"),
+    "json script": ('{"replies": [', r"x\.yaml:1: not valid JSON"),
+    "vcrpy cut between lines": (TEXTS["vcrpy"].partition("  response")[0], r"x\.yaml:6: cut short"),
+    "ruby cut between lines": (TEXTS["ruby-vcr"].partition("recorded_with")[0], "cut short"),
+    "go-vcr cut in a status": (TEXTS["go-vcr"][:-2], r"x\.yaml:3: exchange 1: .*status"),
+    "har cut": (TEXTS["har"][:-30], r"x\.yaml:\d+: not valid JSON"),
+    "test-server cut": (TEXTS["test-server"][:-30], "not valid JSON"),
+    "gzip cut": (samples.vcrpy(response={"body": {"string": gzip.compress(b"{}")[:-9]}}), "gzip body is damaged"),
+    "brotli": (samples.go_vcr(response={"body": b"\xff", "headers": {"Content-Encoding": "br"}}), "'br'"),
+    "nul": (TEXTS["vcrpy"] + "\0", r"x\.yaml:15: .*control characters"),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+@pytest.mark.parametrize("named", [True, False])
+def test_a_broken_file_is_an_error_even_in_a_folder(tmp_path, name, named):
+    content, message = BROKEN[name]
+    path = saved(tmp_path / "x.yaml", content)
+    with pytest.raises(CassetteError, match=message):
+        load([path if named else tmp_path])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
+    (tmp_path / "x.yaml").write_text(TEXTS["vcrpy"], encoding=encoding)
+    with pytest.raises(CassetteError, match=r"x\.yaml:\d+: not UTF-8"):
+        load([tmp_path])
+
+
+@pytest.mark.parametrize(("text", "message"), [(None, "cannot be read"), ("", "is empty"), ("a: 1", "not a cassette")])
+def test_a_named_file_must_be_ours(tmp_path, text, message):
+    path = tmp_path / "x.yaml" if text is None else saved(tmp_path / "x.yaml", text)
+    with pytest.raises(CassetteError, match=rf"x\.yaml: .*{message}"):
+        load([path])
+
+
+def test_tags_never_run_code(tmp_path):
+    made = tmp_path / "made"
+    path = saved(tmp_path / "x.yaml", f"extra: !!python/object/apply:os.mkdir ['{made}']\n" + TEXTS["vcrpy"])
+    assert len(load([path])[0].exchanges) == 1
+    assert not made.exists()
+
+
+def alias_tower():
+    return "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
+
+
+def gzip_bomb():
+    megabyte = gzip.compress(bytes(limits.MB))
+    document = samples.vcrpy(response={"body": {"string": megabyte * 100}})
+    return as_yaml({**document, "interactions": document["interactions"] * 50})
+
+
+OVERSIZED = {
+    "brackets": (lambda: "a: " + "[" * 10**5, "nest"),
+    "dashes": (lambda: "- " * 10**5 + "a", "nested deeper"),
+    "indentation": (lambda: "".join(" " * n + "a:\n" for n in range(5000)), "nested deeper"),
+    "alias chain": (lambda: "- &a0 []\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(999)), "nested deeper"),
+    "json": (lambda: '{"a":' * 10**5 + "1" + "}" * 10**5, "not valid JSON"),
+    "alias tower": (alias_tower, "aliases expand"),
+    "long alias": (lambda: f"a: &a {'x' * 10**6}\nb: [{'*a,' * 10**4}]", "aliases expand"),
+    "gzip": (gzip_bomb, "decompress past"),
+}
+
+CAPPED_LOAD = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+from gemini_cassettes import CassetteError, load
+try:
+    load(sys.argv[1:])
+except CassetteError as error:
+    print(error)
+"""
+
+
+def python(code, *arguments):
+    command = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=30, check=True).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+@pytest.mark.parametrize("name", OVERSIZED)
+def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path, name):
+    make, message = OVERSIZED[name]
+    assert message in python(CAPPED_LOAD, saved(tmp_path / "x.yaml", make()))
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "x.yaml").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    with pytest.raises(CassetteError, match="limit of 256 MB"):
+        load([tmp_path / "x.yaml"])
+
+
+def test_the_guard_serves_script_text_too():
+    check_yaml("replies: [&a {text: hi}, *a]", "script")
+    with pytest.raises(CassetteError, match=r"script:\d+: .*aliases expand"):
+        check_yaml(alias_tower(), "script")
+
+
+def test_imports_stay_light(tmp_path):
+    code = """
+import sys, gemini_cassettes, gemini_cassettes.redaction
+heavy = {"vcr", "yaml", "yaml_rs", "orjson", "filelock"}
+print(sorted(heavy & set(sys.modules)))
+gemini_cassettes.load(sys.argv[1:])
+print(sorted(heavy & set(sys.modules)))
+"""
+    assert python(code, saved(tmp_path / "x.yaml", TEXTS["vcrpy"])).split() == ["[]", "['yaml_rs']"]
+
+
+def assert_loads_or_names_the_file(text):
+    try:
+        loaded = load_text(text, "x.yaml")
+    except CassetteError as error:
+        assert str(error).startswith("x.yaml")
+    else:
+        assert all(isinstance(call.body, bytes) for call in getattr(loaded, "exchanges", []))
+
+
+NOISE = st.text(max_size=4) | st.sampled_from(["&a ", "*a", "!!binary ", "? ", "- ", "\n", "[", "{", "'", '"', "<<: "])
+KEYS = ["body", "string", "parsed_body", "text", "headers", "name", "code", "gemini_mock", "encoding", "event_type"]
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.just("base64"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@pytest.mark.parametrize("name", TEXTS)
+@seeded
+@given(start=st.integers(0, 900), length=st.sampled_from([0, 1, 9, 900]), noise=NOISE)
+def test_damaged_text_gives_only_our_error(name, start, length, noise):
+    text = TEXTS[name]
+    start %= len(text)
+    assert_loads_or_names_the_file(text[:start] + noise + text[start + length :])
+
+
+def places(node):
+    for key in range(len(node)) if isinstance(node, list) else node if isinstance(node, dict) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+@pytest.mark.parametrize("name", TEXTS)
+@seeded
+@given(data=st.data(), value=VALUES, dump=st.sampled_from([as_json, as_yaml]))
+def test_a_wrong_value_anywhere_gives_only_our_error(name, data, value, dump):
+    document = samples.DOCUMENTS[name]()
+    node, key = data.draw(st.sampled_from(list(places(document))))
+    node[data.draw(st.sampled_from([key, key, *KEYS[:5]])) if isinstance(node, dict) else key] = value
+    assert_loads_or_names_the_file(dump(document))
