@@ -1,0 +1,62 @@
+"""Values as YAML that reads well in a diff, and that every parser reads the same."""
+
+import base64
+import re
+from typing import Any
+
+import yaml
+
+from ..bodies import as_text
+
+_WIDTH = 2**30  # folding makes a small change rewrap a whole paragraph
+
+# Controls, and what YAML 1.1 takes for a line break. A literal block would turn CRLF into LF.
+_UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
+_HAS_UNPRINTABLE = re.compile(f"[{_UNPRINTABLE}]")
+_ESCAPES = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t"}  # the backslash must come first
+_LINES = re.compile(r"[^\n]*\n[\r\n]*|[^\n]+")
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+# Makes the dumper quote whatever YAML 1.2 might read as a number, such as `1e5` and `08`.
+_Dumper.add_implicit_resolver("!number", re.compile(r"[-+.0-9][-+.\w]*$"), list("-+.0123456789"))
+
+
+def dump(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, width=_WIDTH)
+
+
+def indented(text: str, columns: int) -> str:
+    """Indent every line but the first, leaving empty lines empty."""
+    return re.sub(r"\n(?=[^\n])", "\n" + " " * columns, text) if columns else text
+
+
+def body_scalar(body: bytes | None) -> str:
+    """What follows `key: ` for a key in the first column, up to and with the final line break.
+
+    PyYAML's fast dumper escapes emoji and puts a CRLF stream on one line; its other one takes seconds on an image.
+    """
+    if body is None:
+        return "null\n"
+    text = as_text(body)
+    if text is None:
+        return indented("!!binary |\n" + base64.encodebytes(body).decode(), 2)
+    if not _HAS_UNPRINTABLE.search(text):
+        if "\n" not in text:
+            return "'" + text.replace("'", "''") + "'\n"
+        # Editors and hooks strip white space from the ends of lines.
+        if not text[0].isspace() and " \n" not in text and "\t\n" not in text and text[-1] not in " \t":
+            ending = "+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-"
+            return indented(f"|{ending}\n" + text.removesuffix("\n") + "\n", 2)
+    return '"' + "\\\n  ".join(map(_escaped, _LINES.findall(text))) + '"\n'
+
+
+def _escaped(line: str) -> str:
+    for character, escape in _ESCAPES.items():
+        line = line.replace(character, escape)
+    line = _HAS_UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+    return "\\" + line if line.startswith(" ") else line  # or the space would count as indentation
