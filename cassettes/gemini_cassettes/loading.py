@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,15 +27,10 @@ _OPENING = (
 )
 
 
-def load(paths: Iterable[str | os.PathLike[str]]) -> list[Cassette | ScriptFile]:
-    """Read each file, and each cassette or script under each folder, in order."""
-    loaded: list[Cassette | ScriptFile] = []
-    for path in map(Path, paths):
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long or forbidden
-            loaded += filter(None, map(_load_found, _files_under(path)))
-        else:
-            loaded.append(load_text(read_text(path), path))
-    return loaded
+def load_path(path: Path) -> list[Cassette | ScriptFile]:
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long or forbidden
+        return list(filter(None, map(_load_found, _files_under(path))))
+    return [load_text(read_text(path), path)]
 
 
 def load_text(text: str, path: Path) -> Cassette | ScriptFile:

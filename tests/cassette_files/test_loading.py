@@ -63,6 +63,7 @@ BROKEN = {
     "test-server cut": (TEXTS["test-server"][:-30], "not valid JSON"),
     "gzip cut": (samples.vcrpy(response={"body": {"string": gzip.compress(b"{}")[:-9]}}), "gzip body is damaged"),
     "brotli": (samples.go_vcr(response={"body": b"\xff", "headers": {"Content-Encoding": "br"}}), "'br'"),
+    "method": (samples.vcrpy({"method": "POST."}), "not an HTTP method"),
     "nul": (TEXTS["vcrpy"] + "\0", r"x\.yaml:15: .*control characters"),
 }
 

@@ -42,6 +42,13 @@ def first_request(document: Fields) -> Fields | None:
     return None
 
 
+def method(request: Fields) -> str:
+    name = required(request, "method", str)
+    if not (name.isascii() and name.isalpha()):
+        raise ValueError(f"{name!r} is not an HTTP method")
+    return name.upper()
+
+
 def status(code: Any) -> int:
     if not isinstance(code, int | str) or not str(code).isdecimal() or not 100 <= int(code) <= 599:
         raise ValueError("the response has no valid status code")

@@ -17,7 +17,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     url = required(request, "url", str)
     if not is_gemini_url(url):
         return None
-    method = required(request, "method", str).upper()
+    method = common.method(request)
     return Exchange(
         method=method,
         url=url,

@@ -19,7 +19,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
         url = f"{request.get('protocol', 'https')}://{request.get('serverAddress', 'localhost')}{url}"
     if not is_gemini_url(url):
         return None
-    method = required(request, "method", str).upper()
+    method = common.method(request)
     sent, received = common.headers(request), common.headers(response)
     status = common.status(response.get("statusCode"))
     # Depending on the version, no body is saved as `[null]` or as `[{}]`.

@@ -19,7 +19,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     url = required(request, "url", str)
     if not is_gemini_url(url) or response.get("status") in (0, -1):  # a call that got no answer
         return None
-    method = required(request, "method", str).upper()
+    method = common.method(request)
     sent, received = _headers(request), _headers(response)
     content = optional(response, "content", dict)
     body = _body(content, received)

@@ -10,7 +10,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     url = required(request, "uri", str)
     if not is_gemini_url(url):
         return None
-    method = required(request, "method", str).upper()
+    method = common.method(request)
     sent = common.headers(request)
     return Exchange(
         method=method,

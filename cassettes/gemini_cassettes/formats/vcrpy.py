@@ -28,7 +28,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
         saved = common.base64_body(saved)
     if notes.pop(BASE64_NOTES["response"], False):
         body = common.base64_body(body)
-    method = required(request, "method", str).upper()
+    method = common.method(request)
     sent = common.headers(request)
     # Before version 6, calls made with httpx were saved with `status_code` and `content`.
     code = response["status_code"] if "status_code" in response else required(response, "status", dict).get("code")
