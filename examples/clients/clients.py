@@ -171,8 +171,9 @@ CLIENTS = {
     ),
     "litellm-buggy": Client("pairs", "litellm==1.86.7", "python/litellm_chat.py"),
     "litellm-fixed": Client("pairs", "litellm==1.87.0", "python/litellm_chat.py"),
-    "ai-sdk-buggy": Client("pairs", "ai@6.0.78 @ai-sdk/google@3.0.23 zod@4", "javascript/ai-sdk.mjs"),
-    "ai-sdk-fixed": Client("pairs", "ai@6.0.78 @ai-sdk/google@3.0.24 zod@4", "javascript/ai-sdk.mjs"),
+    # Early releases of ai 6 drop empty text deltas themselves, which would hide the fix.
+    "ai-sdk-buggy": Client("pairs", "ai@6.0.347 @ai-sdk/google@3.0.23 zod@4", "javascript/ai-sdk.mjs"),
+    "ai-sdk-fixed": Client("pairs", "ai@6.0.347 @ai-sdk/google@3.0.24 zod@4", "javascript/ai-sdk.mjs"),
 }
 
 
