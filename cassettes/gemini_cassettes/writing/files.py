@@ -13,6 +13,7 @@ from ..documents import read_text
 from ..exchange import Cassette, CassetteError
 from ..formats import vcrpy
 from ..loading import load_text
+from ..working_files import beside
 
 
 @contextmanager
@@ -40,8 +41,7 @@ class LockedCassette:
                 raise CassetteError(f"{path}: another recorder is writing to this file") from error
 
     def beside(self, role: str) -> Path:
-        """A working file. It is hidden, so that loading the folder passes over it."""
-        return self._target.parent / f".{self._target.name}.{role}"
+        return beside(self._target, role)
 
     def read(self) -> tuple[str, Cassette | None]:
         """The text and its exchanges, which are None if there is nothing yet. Refuses what is not ours to change."""

@@ -1,0 +1,23 @@
+"""Gemini's OpenAI-compatible chat completions."""
+
+from ..codec import Codec
+from ..failures import Failure
+from ..routes import Form
+from ..wire import Response, json_response
+from . import reading, writing
+
+
+class Chat(Codec):
+    api = "openai"
+    messages = "messages"
+    parts = "content"
+    closing = (b"data: [DONE]\n\n",)
+
+    read_request = staticmethod(reading.read_request)
+    read_reply = staticmethod(reading.read_reply)
+    adopt = staticmethod(writing.adopt)
+    unary = staticmethod(writing.unary)
+    events = staticmethod(writing.events)
+
+    def error(self, failure: Failure, form: Form) -> Response:
+        return json_response([failure.google_error()], failure.status)

@@ -1,0 +1,17 @@
+"""The generateContent API."""
+
+from ..codec import Codec
+from . import reading, writing
+
+
+class GenerateContent(Codec):
+    api = "generateContent"
+    messages = "contents"
+    parts = "parts"
+    event_end = writing.EVENT_END
+
+    read_request = staticmethod(reading.read_request)
+    read_reply = staticmethod(reading.read_reply)
+    adopt = staticmethod(writing.adopt)
+    unary = staticmethod(writing.unary)
+    events = staticmethod(writing.events)

@@ -1,0 +1,38 @@
+"""The Interactions API."""
+
+import orjson
+
+from ..codec import Codec
+from ..failures import Failure
+from ..routes import Form
+from ..wire import JSON, SSE, Json, Response, json_response
+from . import reading, writing
+
+
+class Interactions(Codec):
+    api = "interactions"
+    messages = "input"
+    parts = "content"
+    closing = (b"event: done\ndata: [DONE]\n\n",)
+
+    read_request = staticmethod(reading.read_request)
+    read_reply = staticmethod(reading.read_reply)
+    adopt = staticmethod(writing.adopt)
+    unary = staticmethod(writing.unary)
+    events = staticmethod(writing.events)
+
+    def frame(self, document: Json) -> bytes:
+        return writing.frame(document.get("event_type", "error"), document)
+
+    def error_document(self, failure: Failure) -> Json:
+        return failure.interactions_error()
+
+    def error(self, failure: Failure, form: Form) -> Response:
+        if failure.front_door:
+            return json_response([failure.google_error()], failure.status)
+        if form == "sse":
+            return Response(failure.status, [(b"content-type", SSE)], [self.frame(failure.interactions_error())])
+        return self.document_response(failure.interactions_error(), failure.status)
+
+    def document_response(self, document: Json, status: int = 200) -> Response:
+        return Response(status, [(b"content-type", JSON)], [orjson.dumps(document)])

@@ -1,0 +1,63 @@
+"""What the model said, whichever API it came from or goes to."""
+
+from msgspec import Struct
+
+from .routes import Api
+from .steps import Step
+from .wire import Json
+
+
+class Inexpressible(Exception):
+    """The reply holds something that the API being called has no way to send."""
+
+
+class Usage(Struct, gc=False):
+    prompt: int = 0
+    output: int = 0
+    thought: int = 0
+    other: int = 0  # what else the total counts, such as the prompts of built-in tools
+    extra: Json | None = None  # None unless it was read from the wire
+
+    @property
+    def total(self) -> int:
+        return self.prompt + self.output + self.thought + self.other
+
+    @classmethod
+    def reported(cls, prompt: int, output: int, thought: int, total: int, extra: Json) -> "Usage":
+        return cls(prompt, output, thought, total - prompt - output - thought, extra)
+
+
+class Candidate(Struct, gc=False):
+    steps: list[Step]
+    finish: str = "STOP"  # in generateContent's words; empty if the reply never finished
+    extra: Json | None = None
+
+
+class Reply(Struct, gc=False):
+    """`api` names the API whose conventions the steps and `extra` fields follow.
+
+    While it is None the reply is neutral: its signature is on a leading thought, and it has no `extra`.
+    """
+
+    candidates: list[Candidate]
+    usage: Usage
+    model: str = ""
+    id: str = ""
+    created: str = ""
+    blocked: str = ""  # why the prompt was blocked
+    continuation: str = ""
+    api: Api | None = None
+    extra: Json | None = None
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.candidates[0].steps if self.candidates else []
+
+    @property
+    def finish(self) -> str:
+        return self.candidates[0].finish if self.candidates else ""
+
+    @property
+    def is_whole(self) -> bool:
+        """False for a stream that broke off, and for a run that is still going."""
+        return bool(self.blocked or self.finish not in ("", "IN_PROGRESS")) and "error" not in (self.extra or ())

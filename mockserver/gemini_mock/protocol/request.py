@@ -1,0 +1,50 @@
+"""A conversation and its settings, whichever API and spelling it came in."""
+
+from collections.abc import Sequence
+
+import orjson
+from msgspec import Struct
+
+from .routes import Form, Route
+from .steps import Step, estimate
+from .wire import Json
+
+
+class Request(Struct, gc=False):
+    route: Route
+    form: Form
+    model: str
+    steps: list[Step]
+    settings: Json  # everything but the conversation, in the API's own shape and one spelling
+    system: str = ""
+    tools: Sequence[str] = ()  # the functions declared, by name
+    level: str | None = None  # in lower case
+    budget: int | None = None
+    effort: str | None = None  # `reasoning_effort`, which the model turns into a level or a budget
+    summaries: bool = False
+    max_tokens: int | None = None
+    stop: Sequence[str] = ()
+    candidates: int = 1
+    previous: str = ""  # the stored interaction that this one continues
+    continuation: str = ""
+    store: bool = False
+    background: bool = False
+    problem: str = ""  # why the body could not be read; the other fields are then empty
+
+    @property
+    def newest(self) -> list[Step]:
+        """The last message, if it is the user's. Results spread over several messages count as one."""
+        steps = self.steps
+        start = len(steps)
+        while start and steps[start - 1].role != "model":
+            if start < len(steps):
+                before, after = steps[start - 1], steps[start]
+                if not (before.message == after.message or after.joined or before.kind == after.kind == "result"):
+                    break
+            start -= 1
+        return steps[start:]
+
+    @property
+    def tokens(self) -> int:
+        tools = estimate(orjson.dumps(self.settings["tools"])) if self.tools else 0
+        return estimate(self.system) + tools + sum([step.tokens for step in self.steps])

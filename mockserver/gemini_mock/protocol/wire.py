@@ -1,0 +1,120 @@
+"""HTTP calls and responses as plain values, and the JSON documents inside them."""
+
+import re
+from typing import Any, Literal
+
+import orjson
+from msgspec import Struct
+
+Json = dict[str, Any]
+Headers = list[tuple[bytes, bytes]]
+
+JSON_UTF8 = b"application/json; charset=UTF-8"
+JSON = b"application/json"
+SSE = b"text/event-stream"
+
+MAX_NESTING = 200
+_ORJSON_NESTING = 254
+_EVENT = re.compile(rb"(?s).+?(?:\r\n\r\n|\n\n|\n,\r\n|\Z)")
+
+
+class Malformed(Exception):
+    """A body that Gemini's parser could not read."""
+
+
+class Call(Struct, gc=False):
+    """An HTTP request. `path` is still percent-encoded, and has lost its namespace."""
+
+    method: str
+    path: str
+    query: str = ""
+    body: bytes = b""
+    headers: dict[bytes, bytes] = {}
+
+    @property
+    def target(self) -> str:
+        return f"{self.path}?{self.query}" if self.query else self.path
+
+    def text_headers(self) -> dict[str, str]:
+        return {name.decode("latin-1"): value.decode("latin-1") for name, value in self.headers.items()}
+
+
+class Response(Struct, gc=False):
+    """What to send. The pieces go in one write unless there is a wait or an abnormal ending."""
+
+    status: int
+    headers: Headers
+    pieces: list[bytes]
+    delay: float = 0
+    interval: float = 0
+    ending: Literal["reset", "stall"] | None = None
+    links: Headers | None = None  # headers that hold a path, to be completed with the caller's base URL
+
+
+def json_response(document: Any, status: int = 200, content_type: bytes = JSON_UTF8) -> Response:
+    body = orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return Response(status, [(b"content-type", content_type)], [body])
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Malformed(f"The body is not JSON: {error}.") from None
+    if len(body) > 2 * MAX_NESTING and body.count(b"{") + body.count(b"[") > MAX_NESTING:
+        _check_nesting(document)
+    return document
+
+
+def _check_nesting(document: Any) -> None:
+    # Padded out to orjson's own limit, one dump measures the depth far faster than a walk in Python.
+    for _ in range(_ORJSON_NESTING - MAX_NESTING):
+        document = [document]
+    try:
+        orjson.dumps(document)
+    except orjson.JSONEncodeError:
+        raise Malformed(f"The body is nested more than {MAX_NESTING} levels deep.") from None
+
+
+def split_events(body: bytes) -> list[bytes]:
+    """Cut an SSE or JSON-array stream after each event. The pieces add up to `body`."""
+    return _EVENT.findall(body)
+
+
+def documents(body: bytes) -> list[Json]:
+    """The JSON objects in a reply of any form: one object, an array of them, or SSE events."""
+    if body.lstrip()[:1] in (b"{", b"["):
+        found = as_list(parse_json(body))
+    else:
+        found = [parse_json(data) for data in map(_event_data, split_events(body)) if data not in (b"", b"[DONE]")]
+    return [expect(document, dict, "the reply") for document in found]
+
+
+def _event_data(event: bytes) -> bytes:
+    if event.startswith(b"{"):  # an error in mid-stream can come as bare JSON
+        return event
+    return b"\n".join(line[5:].strip() for line in event.splitlines() if line.startswith(b"data:"))
+
+
+def as_list(value: Any) -> list[Any]:
+    """Gemini takes a lone value where a list is due."""
+    return value if type(value) is list else [] if value is None else [value]
+
+
+_TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "an integer"}
+
+
+def expect(value: Any, kind: type, path: str) -> Any:
+    if type(value) is not kind:
+        raise Malformed(f"Invalid value at '{path}': expected {_TYPE_NAMES[kind]}.")
+    return value
+
+
+def field(document: Json, name: str, kind: type, default: Any = None) -> Any:
+    """An optional field of a known type."""
+    value = document.get(name)
+    return default if value is None else value if type(value) is kind else expect(value, kind, name)
+
+
+def without(document: Json, *names: str) -> Json:
+    return {name: value for name, value in document.items() if name not in names}
