@@ -1,0 +1,146 @@
+"""The one schema of scripts, in YAML, JSON and `reply(...)`."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct
+
+from ..options import Seconds
+from ..protocol.faults import FAULTS
+from ..protocol.models import Level
+from ..protocol.signatures import canonical, decode
+from ..protocol.tables import table
+from ..protocol.variants import VARIANTS
+from ..protocol.wire import Json
+from ..suggestions import require_known
+
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+
+Name = Annotated[str, Meta(min_length=1)]
+
+
+class _Strict(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class When(_Strict):
+    """What a request must have for the reply to fit it."""
+
+    text: Annotated[str, Meta(description="Is in the user's newest message, in any case.")] | None = None
+    model: Annotated[str, Meta(description="The model's name; * stands for anything.")] | None = None
+    tool: Annotated[str, Meta(description="The request declares this function.")] | None = None
+    result: Annotated[str, Meta(description="The newest message is this function's result.")] | None = None
+
+
+class Media(_Strict):
+    """An inline file."""
+
+    mime_type: Name
+    data: Annotated[str, Meta(description="Base64.")]
+
+    def __post_init__(self) -> None:
+        if decode(canonical(self.data)) is None:
+            raise ValueError("`data` is not base64")
+
+
+class FunctionCall(_Strict):
+    """A call to one of the client's functions."""
+
+    name: Name
+    args: Json = {}
+    id: str = ""
+
+
+class ToolUse(_Strict):
+    """A built-in tool's call and its result."""
+
+    type: Literal["google_search", "url_context", "code_execution", "google_maps", "file_search"]
+    args: Json = {}
+    result: str | Json | list[Json] | None = None
+
+    def __post_init__(self) -> None:
+        if self.result is not None and isinstance(self.result, str) != (self.type == "code_execution"):
+            raise ValueError("`result` is text for code_execution, and a mapping or a list of them for other tools")
+
+
+class HttpError(_Strict):
+    """An HTTP error in place of a reply."""
+
+    status: Annotated[int, Meta(ge=400, le=599)]
+    message: str = ""
+    code: Annotated[str, Meta(description="The Interactions error code.")] = ""
+    quota: Literal["minute", "day"] = "minute"
+    retry_after: Seconds = 0.001
+
+
+class ScriptedReply(_Strict):
+    """One reply, for whichever API asks."""
+
+    when: When | None = None
+    thought: Annotated[str | list[str | Media] | None, Meta(description="The summary, or its chunks.")] = None
+    thought_tokens: Annotated[Count | dict[Level, Count] | None, Meta(description="A count, or one by level.")] = None
+    tools: list[ToolUse] = []
+    text: Annotated[str | list[str] | None, Meta(description="The answer, or its chunks.")] = None
+    json: Annotated[Any, Meta(description="Structured output: sent as the answer's text.")] = UNSET
+    media: list[Media] = []
+    calls: list[FunctionCall] = []
+    finish: Annotated[str, Meta(description="A generateContent finish reason, or FAILED.")] = ""
+    blocked: Annotated[str | bool, Meta(description="The prompt is blocked: true, or the reason.")] = False
+    error: HttpError | None = None
+    signed: Annotated[bool, Meta(description="false leaves a text answer unsigned on generateContent.")] = True
+    id: Annotated[str, Meta(description="The interaction's or the response's id.")] = ""
+    polls: Annotated[Count, Meta(description="How many polls find a background run still in progress.")] = 1
+    variant: str | None = None
+    fault: str | None = None
+    delay: Annotated[Seconds | None, Meta(description="Seconds before the first event.")] = None
+    interval: Annotated[Seconds | None, Meta(description="Seconds between events.")] = None
+    times: Annotated[int, Meta(ge=1)] | Literal["always"] = 1
+
+    def __post_init__(self) -> None:
+        self._check_names()
+        self._check_contradictions()
+
+    def _check_names(self) -> None:
+        if self.variant is not None:
+            require_known("variant", self.variant, VARIANTS)
+        if self.fault is not None:
+            require_known("fault", self.fault, FAULTS)
+        if self.finish:
+            self.finish = self.finish.upper()
+            require_known("finish", self.finish, [*table("fields")["generateContent"]["finishes"], "FAILED"])
+        if self.blocked:
+            self.blocked = "SAFETY" if self.blocked is True else self.blocked.upper()
+            require_known("block reason", self.blocked, table("fields")["generateContent"]["block_reasons"])
+
+    def _check_contradictions(self) -> None:
+        said = [name for name in ("thought", "thought_tokens", "text") if getattr(self, name) is not None]
+        said += [name for name in ("tools", "media", "calls", "finish") if getattr(self, name)]
+        said += ["json"] * (self.json is not UNSET)
+        instead = [name for name in ("error", "blocked") if getattr(self, name)]
+        instead += ["fault"] * bool(self.fault and (FAULTS[self.fault].status or self.error))
+        if instead and len(both := instead + said) > 1:
+            raise ValueError(f"`{both[0]}` leaves no place for `{both[1]}`; make them two replies")
+        if not (instead or said):
+            raise ValueError('the reply says nothing; give it `text`, `calls` or `error` (`text: ""` is an empty one)')
+        if "text" in said and "json" in said:
+            raise ValueError("`json` is sent as the answer's text, so leave out `text`")
+        if self.when and self.when.text is not None and self.when.result is not None:
+            raise ValueError("the newest message is either the user's `text` or a `result`; `when` cannot have both")
+        if self.calls and not self.signed:
+            raise ValueError("Gemini 3 always signs a call, so `signed: false` cannot go with `calls`")
+        if self.thought_tokens == {}:
+            raise ValueError("`thought_tokens` names no level")
+
+
+class Script(_Strict):
+    """A gemini-mock script."""
+
+    replies: list[ScriptedReply]
+    schema: str = msgspec.field(default="", name="$schema")
+
+
+def json_schema() -> Json:
+    schema = msgspec.json.schema(Script)
+    fields = schema["$defs"]["ScriptedReply"]["properties"]
+    fields["variant"], fields["fault"] = {"enum": list(VARIANTS)}, {"enum": list(FAULTS)}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
