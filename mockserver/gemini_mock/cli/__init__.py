@@ -1,0 +1,33 @@
+"""The `gemini-mock` command. Each subcommand has a module, loaded only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gemini_cassettes import CassetteError
+
+from ..errors import MockError
+from ..terminal import printable
+
+_COMMANDS = ("serve", "run", "check", "show", "verify", "schema")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (MockError, CassetteError) as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="gemini-mock", prog_name="gemini-mock")
+def main() -> None:
+    """A record/replay mock server for Gemini's Interactions and generateContent APIs. Not made by Google."""

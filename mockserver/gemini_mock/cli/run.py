@@ -1,0 +1,80 @@
+"""`gemini-mock run`."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from typing import Any
+
+import click
+
+from ..engine.journal import PROBLEMS
+from ..terminal import printable
+from .serving import open_server, say, serving_options
+
+_PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
+
+
+class WithCommand(click.Command):
+    """Gives what follows `--` to the callback as `command`, where click would mix it with the other arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:at])
+        ctx.params["command"] = args[at + 1 :]
+        if not ctx.params["command"] and not ctx.resilient_parsing:
+            raise click.UsageError("Give the command to run after `--`.", ctx)
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "-- COMMAND..."]
+
+
+@click.command(cls=WithCommand)
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--port", default=0, type=click.IntRange(0, 65535), help="By default, a free one.")
+@serving_options
+def run(paths: tuple[str, ...], command: list[str], verbose: bool, **options: Any) -> None:
+    """Serve for the length of COMMAND.
+
+    COMMAND gets the variables that point Gemini clients at the server. Exits with its status, or with 1 if it
+    passed in spite of a miss or a refusal.
+    """
+    with open_server(paths, verbose, **options) as server:
+        for notice in server.notices:
+            say(notice, "yellow")
+        status = _wait(command, server.env)
+        server.finish(accept=status == 0)
+        outcomes = server.outcomes
+    if problems := [f"{outcomes[name]} {name}" for name in PROBLEMS if name in outcomes]:
+        say(f"gemini-mock: of {sum(outcomes.values())} request(s), {' and '.join(problems)}; see above.", "red")
+    elif not outcomes:
+        say("gemini-mock: the command sent us nothing. If its client takes a base URL, use GEMINI_MOCK_URL.", "yellow")
+    sys.exit(status or int(bool(problems)))
+
+
+def _wait(command: list[str], variables: dict[str, str]) -> int:
+    """The exit status, as a shell would give it."""
+    try:
+        # `which` finds npm.cmd and the like on Windows.
+        child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], env=os.environ | variables)
+    except OSError as error:
+        say(printable(f"gemini-mock: cannot run {command[0]}: {error.strerror}"), "red")
+        sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
+
+    def pass_on(number: int, _: object) -> None:
+        if not (number == signal.SIGINT and _has_the_keyboard()):  # Ctrl-C has reached the child already
+            child.send_signal(number)
+
+    for name in _PASSED_ON:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), pass_on)
+    status = child.wait()
+    return 128 - status if status < 0 else status
+
+
+def _has_the_keyboard() -> bool:
+    if sys.platform == "win32":
+        return True
+    return os.isatty(0) and os.tcgetpgrp(0) == os.getpgrp()

@@ -1,0 +1,36 @@
+"""`gemini-mock serve`."""
+
+import gc
+import signal
+import sys
+import threading
+from typing import Any
+
+import click
+
+from .serving import open_server, say, serving_options
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--port", default=8765, type=click.IntRange(0, 65535), show_default=True, help="0 picks a free port.")
+@serving_options
+def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
+    """Serve cassettes and scripts.
+
+    Each PATH is a file or a folder. With no PATH, serves the bundled library and gives any other prompt a plainly
+    synthetic reply. The first line on standard output is the base URL.
+    """
+    stopping = threading.Event()
+    gc.disable()  # loading makes no cycles, and collecting while it runs would double its time
+    server = open_server(paths, verbose or sys.stderr.isatty(), **options)
+    gc.freeze()
+    gc.enable()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    with server:
+        click.echo(server.url)
+        for notice in server.notices:
+            say(notice, "yellow")
+        while not stopping.wait(0.5):  # Windows delivers no signal during an endless wait
+            pass

@@ -1,0 +1,76 @@
+"""Everything loaded from files. Namespaces share it, and none changes it."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import gemini_cassettes
+from gemini_cassettes import Cassette
+
+from ..errors import MockError
+from ..options import Options
+from ..protocol.models import Models
+from ..protocol.wire import Json
+from .matching import Matcher
+from .misses import Neighbours
+from .recordings import Recordings
+
+if TYPE_CHECKING:
+    from ..scripts.scripted import Scripted
+
+StrPath = str | PathLike[str]
+_BUNDLED_MODELS = Models()
+
+
+class Library:
+    def __init__(self, paths: Sequence[StrPath], options: Options) -> None:
+        self.paths = [Path(path) for path in paths]
+        self.matcher = Matcher(options.ignore_fields, options.ignore_patterns)
+        self.models = _models(options.models)
+        self.scripts: list[Scripted] = []
+        self.hint = options.miss_hint
+        exchanges = []
+        for loaded in gemini_cassettes.load(self.paths):
+            if isinstance(loaded, Cassette):
+                exchanges += loaded.exchanges
+            else:
+                from ..scripts.loading import from_file
+
+                self.scripts += from_file(loaded)
+        self.recordings = Recordings(exchanges, self.matcher)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.recordings.all)
+
+    @cached_property
+    def has_redactions(self) -> bool:
+        if not self.recordings.all:
+            return False
+        from gemini_cassettes.redaction import PLACEHOLDER
+
+        return any(PLACEHOLDER.encode() in recording.key for recording in self.recordings.all)
+
+
+@cache
+def bundled_scripts() -> "list[Scripted]":
+    return Library([gemini_cassettes.LIBRARY], Options()).scripts
+
+
+def _models(paths: Sequence[str]) -> Models:
+    if not paths:
+        return _BUNDLED_MODELS
+    import tomllib
+
+    tables: list[Json] = []
+    for path in paths:
+        try:
+            tables.append(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            models = Models(tables)
+        except OSError as error:
+            raise MockError(f"{path}: cannot be read: {error.strerror}") from None
+        except (ValueError, RecursionError) as error:
+            raise MockError(f"{path}: {error}") from None
+    return models

@@ -1,0 +1,1 @@
+"""The HTTP side: sockets, the ASGI app and the control routes."""

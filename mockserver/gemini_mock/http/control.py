@@ -1,0 +1,89 @@
+"""The routes under /__mock/. They read and write no files."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import orjson
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from ..engine.namespaces import Namespaces
+from ..errors import MockError
+from ..protocol.failures import Failure
+from ..protocol.wire import Malformed, expect, parse_json
+
+Action = Callable[[Namespaces, str, Any], Any]
+
+
+def _health(namespaces: Namespaces, name: str, body: Any) -> Any:
+    return {"status": "ok"}
+
+
+def _requests(namespaces: Namespaces, name: str, body: Any) -> Any:
+    return [entry.as_json() for entry in namespaces.entries(list(namespaces.session(name).journal.events))]
+
+
+def _replies(namespaces: Namespaces, name: str, body: Any) -> Any:
+    from ..scripts.loading import from_data
+
+    replies = from_data(body, "POST /__mock/replies")
+    namespaces.session(name).playback.add(replies)
+    return {"added": len(replies)}
+
+
+def _options(namespaces: Namespaces, name: str, body: Any) -> Any:
+    namespaces.configure(name, expect(body, dict, "the body"))
+    return {}
+
+
+def _reset(namespaces: Namespaces, name: str, body: Any) -> Any:
+    namespaces.reset(name)
+    return {}
+
+
+_ACTIONS: dict[str, Action] = {
+    "GET /__mock/health": _health,
+    "GET /__mock/requests": _requests,
+    "POST /__mock/replies": _replies,
+    "POST /__mock/options": _options,
+    "POST /__mock/reset": _reset,
+}
+
+
+def _json(request: Request, document: Any, status: int = 200) -> Response:
+    response = Response(orjson.dumps(document), status, media_type="application/json")
+    response.raw_headers += request.state.extra
+    return response
+
+
+def _endpoint(action: Action) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        state = request.state
+        content_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        # A web page can post a form or plain text without asking first, but not JSON.
+        if request.method == "POST" and (content_type or state.call.body) and content_type != "application/json":
+            raise HTTPException(415, "send Content-Type: application/json")
+        try:
+            body = parse_json(state.call.body) if state.call.body else None
+            return _json(request, action(state.namespaces, state.name, body))
+        except (MockError, Malformed) as error:
+            raise HTTPException(400, str(error)) from None
+
+    return endpoint
+
+
+async def _error(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    known = f". The control routes are {', '.join(_ACTIONS)}" if error.status_code in (404, 405) else ""
+    failure = Failure(error.status_code, f"gemini-mock: {error.detail}{known}")
+    return _json(request, failure.google_error(), error.status_code)
+
+
+def control_app() -> Starlette:
+    routes = [Route(name.split()[1], _endpoint(action), methods=name.split()[:1]) for name, action in _ACTIONS.items()]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _error})
+    app.router.redirect_slashes = False
+    return app
