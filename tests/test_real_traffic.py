@@ -1,0 +1,285 @@
+"""The product against recordings of the live API, made by other projects."""
+
+import base64
+import json
+import re
+
+import pytest
+
+from gemini_cassettes.redaction import Redactor
+from gemini_mock.protocol.apis import read_reply, read_request
+from gemini_mock.protocol.models import Models
+from gemini_mock.protocol.rendering import render
+from gemini_mock.protocol.variants import PLAIN
+from gemini_mock.protocol.wire import Call
+from support import (
+    documents,
+    generate,
+    interact,
+    needs_recordings,
+    readable_files,
+    real_exchanges,
+    send,
+    send_row,
+)
+
+pytestmark = needs_recordings
+
+
+def is_generation(row):
+    return row["method"] == "POST" and re.search("enerateContent|/interactions", row["target"])
+
+
+def current(rows):
+    return [row for row in rows if not row.get("retired_schema")]
+
+
+def assert_same(answer, row, expected=None):
+    expected = row["response"].encode() if expected is None else expected
+    assert answer.status == row["status"], (row["file"], answer.body[:600])
+    if row["wire_bytes"]:
+        assert answer.body == expected, row["file"]
+    else:
+        assert answer.events == documents(expected), row["file"]
+
+
+def test_every_exchange_replays_from_its_own_file(server):
+    count = 0
+    for path, rows in readable_files().items():
+        server.load(path, repeat=False)
+        for row in rows:
+            answer = send_row(server, row)
+            assert_same(answer, row)
+            assert answer.headers["content-type"] == (row["content_type"] or answer.headers["content-type"])
+            count += 1
+    print(f"{count} exchanges replayed")
+    assert count >= 1198
+
+
+def test_every_exchange_survives_being_recorded(server, upstream, tmp_path):
+    count = 0
+    for number, (path, rows) in enumerate(readable_files().items()):
+        cassette = tmp_path / f"{number}.yaml"
+        upstream.load(path)
+        server.load(cassette, record="once", upstream=upstream.url, record_errors=True)
+        live = [send_row(server, row) for row in rows]
+        server.load(cassette, repeat=False)
+        for row, seen in zip(rows, live, strict=True):
+            assert_same(seen, row)
+            redactor = Redactor()
+            redactor.learn(row["target"], {})
+            replayed = send_row(server, row)
+            assert (replayed.status, replayed.body) == (seen.status, redactor.body(seen.body)), row["file"]
+            count += 1
+    print(f"{count} exchanges recorded and replayed")
+    assert count >= 1198
+
+
+KEPT_IN_STEPS = "id|call_id|name|result|annotations"
+KEPT_IN_PARTS = "(function|executable|codeExec|tool|inline|promptFeedback|grounding|safety).*"
+
+
+def essence(events):
+    """What must survive a round trip, gathered with no help from the product."""
+    found = {"text": "", "thought": "", "signatures": [], "other": [], "finish": set(), "usage": None}
+
+    def visit(node, thought):
+        if isinstance(node, list):
+            for item in node:
+                visit(item, thought)
+        elif isinstance(node, dict):
+            thought = thought or node.get("thought") is True or node.get("type") in ("thought", "thought_summary")
+            for name, value in sorted(node.items()):
+                if name == "text":
+                    found["thought" if thought else "text"] += value
+                elif name in ("thoughtSignature", "signature"):
+                    found["signatures"] += [value] * bool(value)
+                elif name in ("usageMetadata", "usage"):
+                    found["usage"] = value
+                elif name == "finishReason":
+                    found["finish"].add({1: "STOP", 2: "MAX_TOKENS"}.get(value, value))
+                elif name == "status" and value != "in_progress":
+                    found["finish"].add(value)
+                elif name == "arguments":
+                    found["other"] += [json.loads(value) if isinstance(value, str) else value] * bool(value)
+                elif name in ("candidates", "content", "parts", "steps", "step", "delta", "summary", "interaction"):
+                    visit(value, thought)
+                elif (
+                    name in ("id", "call_id", "name", "result", "annotations", "promptFeedback") and "type" in node
+                ) or ("role" not in node and re.match("function|executable|codeExec|tool|inline|promptFeedback", name)):
+                    found["other"].append(value)
+
+    visit(events, False)
+    found["usage"] = {name: value for name, value in (found["usage"] or {}).items() if value}
+    return found
+
+
+def test_every_reply_decodes_and_encodes_with_nothing_lost():
+    count = 0
+    for row in current(real_exchanges()):
+        if is_generation(row) and row["status"] == 200:
+            path, _, query = row["target"].partition("?")
+            request = read_request(Call("POST", path, query, row["request"].encode()))
+            reply = read_reply(request.route.api, row["response"].encode())
+            again = b"".join(render(reply, request, Models().get(request.model), PLAIN).pieces)
+            assert essence(documents(again)) == essence(documents(row["response"])), row["file"]
+            count += 1
+    print(f"{count} replies kept whole")
+    assert count > 1400
+
+
+def test_no_accepted_request_is_refused(server):
+    count = 0
+    for row in current(real_exchanges()):
+        if row["method"] == "POST" and row["status"] == 200 and row["request"]:
+            server.reset()
+            if previous := json.loads(row["request"]).get("previous_interaction_id"):
+                calls = [{"name": "any", "id": each} for each in re.findall(r'"call_id": ?"([^"]+)"', row["request"])]
+                server.reply(id=previous, text="Earlier.", calls=calls)
+                interact(server)
+            server.reply(text="Anything.")
+            answer = send_row(server, row)
+            assert answer.status == 200, (row["file"], server.requests[-1].explanation)
+            count += 1
+    print(f"{count} accepted requests pass")
+    assert count > 1400
+
+
+def test_recorded_refusals_are_reproduced(server):
+    ours = "Thinking is not enabled|valid role|model name format"
+    rows = [row for row in real_exchanges() if row["status"] == 400 and re.search(ours, row["response"])]
+    server.reply(text="Anything.", times="always")
+    for row in rows:
+        answer = send_row(server, row)
+        assert (answer.status, answer.headers["content-type"]) == (400, row["content_type"])
+        assert answer.message == json.loads(row["response"])["error"]["message"]
+    assert len(rows) == 4
+
+
+def standard(signature):
+    return signature.replace("-", "+").replace("_", "/")
+
+
+MUTATIONS = {
+    "drop": (lambda signature: None, "missing a thought_signature"),
+    "cut": (lambda signature: signature[: len(signature) // 8 * 4], "Corrupted thought signature"),
+    "cut unevenly": (lambda signature: signature[: len(signature) // 8 * 4 + 1], "Base64 decoding failed"),
+    "encode twice": (lambda signature: base64.b64encode(signature.encode()).decode(), "Corrupted thought signature"),
+}
+
+
+def signed_call_in_current_turn(body):
+    """The part that holds the last signed call, if only function results follow it."""
+    for message in reversed(body["contents"]):
+        for part in message["parts"]:
+            if message["role"] == "user" and not {"functionResponse", "function_response"} & part.keys():
+                return None
+        for part in message["parts"]:
+            name = next((name for name in ("thoughtSignature", "thought_signature") if part.get(name)), None)
+            if name and {"functionCall", "function_call"} & part.keys():
+                first = next(each for each in body["contents"][body["contents"].index(message) - 1]["parts"])
+                return None if {"functionCall", "function_call"} & first.keys() else (part, name)
+    return None
+
+
+def test_every_signature_mutant_gets_the_rules_own_message(server):
+    requests = mutants = 0
+    for path, rows in readable_files().items():
+        for index, row in enumerate(rows):
+            if not (is_generation(row) and re.search("models/gemini-(3|.*-latest)", row["target"])):
+                continue
+            body = json.loads(row["request"])
+            part, name = signed_call_in_current_turn(body) or ({}, "")
+            signature = part.get(name)
+            earlier = [each for before in rows[:index] for each in essence(documents(before["response"]))["signatures"]]
+            if not signature or standard(signature) not in earlier:
+                continue
+            server.load(path)
+            for before in rows[:index]:
+                send_row(server, before)
+            for kind, (mutate, message) in MUTATIONS.items():
+                part[name] = mutate(signature)
+                assert message in send(server, row["target"], body).message, (row["file"], kind)
+                mutants += 1
+            requests += 1
+    print(f"{mutants} mutants of {requests} requests refused")
+    assert requests >= 80
+
+
+def layout(events):
+    """Where the signatures sit, chunk by chunk: T thought, t text, e empty text, F call, * signed."""
+
+    def letter(part):
+        kind = "F" if "functionCall" in part else "T" if part.get("thought") else "t" if part.get("text") else "e"
+        return kind + "*" * ("thoughtSignature" in part) if part.keys() & {"text", "functionCall"} else "?"
+
+    chunks = [" ".join(map(letter, e.get("candidates", [{}])[0].get("content", {}).get("parts", []))) for e in events]
+    return re.sub(r"((\w) / )\1+", r"\1", " / ".join(chunks))
+
+
+def keys_of(node, path=""):
+    if isinstance(node, list):
+        return set().union(*(keys_of(item, path) for item in node))
+    if not isinstance(node, dict) or path.endswith((".args", ".arguments")):
+        return {path}
+    return set().union({path}, *(keys_of(value, f"{path}.{name}") for name, value in node.items()))
+
+
+TOOLS = [{"functionDeclarations": [{"name": "lookup"}]}]
+ONE_CALL, TWO_CALLS = [{"name": "lookup"}], [{"name": "lookup"}] * 2
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("model", "reply", "tools"),
+    [
+        ("gemini-3-flash-preview", {"text": ["a", "b"]}, None),
+        ("gemini-3-flash-preview", {"thought": "Hm.", "text": ["a", "b"]}, None),
+        ("gemini-3-flash-preview", {"thought": "Hm.", "calls": ONE_CALL}, TOOLS),
+        ("gemini-2.5-flash", {"thought": "Hm.", "text": ["a", "b"]}, None),
+        ("gemini-2.5-flash", {"thought": "Hm.", "text": ["a", "b"]}, TOOLS),
+        ("gemini-2.5-flash", {"thought": "Hm.", "calls": ONE_CALL}, TOOLS),
+        ("gemini-2.5-flash", {"thought": "Hm.", "thought_tokens": 5000, "text": "a"}, None),
+    ],
+)
+def test_scripted_content_has_the_keys_and_layout_of_a_recording(server, model, reply, tools, stream):
+    server.reply(**{"thought_tokens": 30, **reply})
+    config = {"thinkingConfig": {"includeThoughts": True}, "maxOutputTokens": 1000}
+    ours = generate(server, model=model, stream=stream, config=config, tools=tools).events
+    family = [row for row in real_exchanges() if model[:8] in row["target"] and ("stream" in row["target"]) == stream]
+    real = [documents(row["response"]) for row in family if row["status"] == 200 and is_generation(row)]
+    alike = [keys_of(events) for events in real if layout(events) == layout(ours)]
+    assert alike, f"no recording is laid out as {layout(ours)}"
+    assert set.intersection(*alike) - {".createTime"} <= keys_of(ours) | optional_in(alike)
+    assert keys_of(ours) <= set.union(*alike) | {".usageMetadata.serviceTier"}  # added since some were recorded
+
+
+def optional_in(key_sets):
+    """Keys that depend on the backend or the prompt, and so may be in every recording of a rare case."""
+    return {key for keys in key_sets for key in keys if re.search("trafficType|avgLogprobs|candidatesTokensDet", key)}
+
+
+def event_order(events):
+    names = [":".join(filter(None, [e["event_type"], e.get("step", e.get("delta", {})).get("type")])) for e in events]
+    return [name for index, name in enumerate(names) if name not in names[index - 1 : index]]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("reply", [{"text": ["a", "b"]}, {"calls": ONE_CALL}])
+def test_scripted_interactions_have_the_keys_and_order_of_a_recording(server, reply, stream):
+    server.reply(**reply)
+    ours = interact(server, stream=stream).events
+    rows = [row for row in current(real_exchanges()) if "/interactions" in row["target"] and row["status"] == 200]
+    real = [documents(row["response"]) for row in rows if ("event_type" in row["response"]) == stream]
+    if stream:
+        real = [events for events in real if event_order(events) == event_order(ours)]
+    occasional = re.compile("raw_prompt_token|initial_input_tokens|metadata|step.signature")
+    assert keys_of(ours) in [{key for key in keys_of(events) if not occasional.search(key)} for events in real]
+
+
+@pytest.mark.parametrize("reply", [{"thought": ["a", "b"], "text": "c"}, {"calls": TWO_CALLS}])
+def test_summaries_and_parallel_calls_stream_in_a_recorded_order(server, reply):
+    server.reply(**reply)
+    ours = interact(server, stream=True, config={"thinking_summaries": "auto"}).events
+    streams = [documents(row["response"]) for row in current(real_exchanges()) if "event_type" in row["response"]]
+    assert event_order(ours) in [event_order(events) for events in streams]
