@@ -26,7 +26,7 @@ def lines(recording: Recording, request: Request, shown: int) -> Iterator[Line]:
     else:
         yield from _settings(request)
     for step in request.steps[shown:]:
-        yield from _step(step)
+        yield from step_lines(step)
     if failure := recording.failure():
         yield "error", f"{failure.status} {failure.message.strip()}"
     elif reply := recording.reply():
@@ -55,13 +55,13 @@ def _reply(reply: Reply) -> Iterator[Line]:
         if len(reply.candidates) > 1:
             yield "candidate", str(number)
         for step in candidate.steps:
-            yield from _step(step)
+            yield from step_lines(step)
     usage = reply.usage
     finish = f"prompt blocked: {reply.blocked}" if reply.blocked else reply.finish or "none: the stream broke off"
     yield "finish", f"{finish}; tokens: {usage.prompt} in, {usage.thought} thought, {usage.output} out"
 
 
-def _step(step: Step) -> Iterator[Line]:
+def step_lines(step: Step) -> Iterator[Line]:
     if step.kind in ("text", "thought"):
         if step.text:
             yield step.role if step.kind == "text" else "thought", step.text.strip()

@@ -1,0 +1,271 @@
+"""The scenarios: what the server says, and who judges the client's response.
+
+Replies are served in order, whatever is asked, so a client that retries gets the next one. Each scenario is judged
+on its own concern only: if a lost signature failed them all, it would hide every other bug.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import get_args
+
+from ..bounded import MB
+from ..errors import MockError
+from ..protocol.faults import FAULTS, Fault
+from ..protocol.routes import Api
+from ..protocol.variants import PLAIN, VARIANTS, Variant
+from ..protocol.wire import Json
+from ..suggestions import suggest
+from . import judges
+from .judges import Judge
+
+UNARY, STREAM, BOTH = (False,), (True,), (False, True)
+_QUESTIONS = ("Which river runs through Vienna?", "And which mountain is the highest in Austria?", "Name a lake, too.")
+_NATIVE: tuple[Api, ...] = ("generateContent", "interactions")
+_OLDER_MODEL = "gemini-2.5-flash"
+_RETRY_SECONDS = 1.5
+
+
+@dataclass(frozen=True)
+class Scenario:
+    topic: str
+    summary: str
+    replies: Sequence[Json]
+    turns: int = 1
+    focus: Sequence[Judge] = ()
+    outcome: Judge = judges.answers
+    advice: Sequence[Judge] = ()  # these only warn, so they come last
+    streams: tuple[bool, ...] = BOTH  # the values of GEMINI_MOCK_STREAM that it is run with
+    apis: tuple[Api, ...] = get_args(Api)
+    variant: Variant = PLAIN
+    model: str = ""  # in place of the user's choice
+    may_wait: bool = False  # a correct client may still be waiting when the time is up
+    patience: float = 0  # if set, the time is up this long after a first request that has no sequel
+    stream: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.topic}/{'stream' if self.stream else 'unary'}"
+
+    @property
+    def messages(self) -> Sequence[str]:
+        return _QUESTIONS[: self.turns]
+
+    @property
+    def panel(self) -> Sequence[Judge]:
+        return (judges.accepted, judges.calls_answered, *self.focus, self.outcome, *self.advice)
+
+
+_THOUGHT = {"thought": ["**Pondering privately**\n\n", "Musing over half-remembered atlases."]}
+
+
+def _answer(*chunks: str, **more: object) -> Json:
+    return {**_THOUGHT, "text": list(chunks), **more}
+
+
+def _calls(*arguments: Json, **more: object) -> Json:
+    return {**_THOUGHT, "calls": [{"name": "lookup", "args": each} for each in arguments], **more}
+
+
+def _lookups(*keys: str, **more: object) -> Json:
+    return _calls(*({"key": key} for key in keys), **more)
+
+
+def _image(padding: int = 0) -> list[Json]:
+    """One transparent pixel. Decoders ignore what follows it."""
+    pixel = bytes.fromhex(
+        "89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489"
+        "0000000b49444154789c6360000200000500017a5eab3f0000000049454e44ae426082"
+    )
+    return [{"mime_type": "image/png", "data": b64encode(pixel + bytes(padding)).decode()}]
+
+
+_HALVES = ("The Danube flows ", "eastward past Vienna ", "toward Bratislava.")
+_RIVER = _answer(*_HALVES)
+_PEAK = _answer("Grossglockner stands ", "tallest, reaching ", "3798 metres.")
+_LAKE = _answer("Neusiedl lies ", "shallow among ", "its reeds.")
+_ACCENTED = _answer("Die schöne Donau ", "(ドナウ川 🌊) fließt ", "über Österreich hinaus.")
+_PARALLEL = _lookups("alpha", "bravo", "charlie")
+_SEARCH = [{"type": "google_search", "args": {"queries": ["Vienna river"]}, "result": {"search_suggestions": "Danube"}}]
+
+_HISTORY = (judges.history_kept,)
+_SIGNATURES = (judges.signatures_kept,)
+_CALL_SIGNATURES = (judges.call_signatures_kept,)
+
+
+def _tools(topic: str, summary: str, *calls: Json) -> Scenario:
+    return Scenario(topic, summary, [*calls, _RIVER], focus=_CALL_SIGNATURES)
+
+
+def _signed(topic: str, summary: str, first: Json = _RIVER) -> Scenario:
+    return Scenario(topic, summary, [first, _PEAK], 2, _SIGNATURES)
+
+
+def _unfinished(topic: str, summary: str, first: Json, streams: tuple[bool, ...] = BOTH) -> Scenario:
+    return Scenario(topic, summary, [first, _RIVER], outcome=judges.answers_or_reports, streams=streams)
+
+
+def _empty(topic: str, summary: str, first: Json) -> Scenario:
+    return Scenario(topic, summary, [first, _RIVER, _PEAK], 2, outcome=judges.answers_or_reports)
+
+
+_WRITTEN = (
+    Scenario("text", "A thought summary, then an answer.", [_RIVER], focus=[judges.thoughts_hidden]),
+    Scenario("history", "Three turns, one of them unsigned.", [_RIVER | {"signed": False}, _PEAK, _LAKE], 3, _HISTORY),
+    Scenario(
+        "line-separators",
+        "An answer with raw U+2028 and U+0085, and a line that starts with `data:`.",
+        [_answer("The Danube\u2028flows ", "eastward\u0085past Vienna\n\ndata: ", "toward Bratislava.")],
+        streams=STREAM,
+    ),
+    Scenario(
+        "large-event",
+        "An image of 3 MB in one event.",
+        [_RIVER | {"media": _image(3 * MB)}],
+        streams=STREAM,
+        apis=_NATIVE,
+    ),
+    _tools("sequential-calls", "A call, then another, then the answer.", _lookups("alpha"), _lookups("bravo")),
+    _tools("parallel-calls", "Three calls to one tool, under one signature.", _PARALLEL),
+    replace(
+        _tools("text-before-call", "Text and a call in one reply.", _lookups("alpha", text="One moment.")),
+        streams=STREAM,
+    ),
+    replace(_tools("no-arguments", "A call with no arguments.", _calls({})), outcome=judges.answers_or_declines),
+    replace(
+        _tools("invalid-arguments", "A call whose `key` is not a string.", _calls({"key": {"number": 7}})),
+        outcome=judges.answers_or_declines,
+    ),
+    Scenario("call-history", "A tool loop, then another turn.", [_lookups("alpha"), _RIVER, _PEAK], 2, _HISTORY),
+    Scenario(
+        "call-signature",
+        "A call's signature must outlive its turn.",
+        [_lookups("alpha"), _RIVER, _PEAK],
+        2,
+        _CALL_SIGNATURES,
+    ),
+    _signed("text-signature", "A signed answer. In a generateContent stream, the signature is on a last, empty part."),
+    replace(_signed("bare-signature", "A signed answer with no summary."), variant=VARIANTS["no-summary"]),
+    replace(
+        _signed("image-signature", "A signed image.", _RIVER | {"media": _image()}),
+        outcome=judges.answers_or_declines,
+        apis=_NATIVE,
+    ),
+    replace(
+        _signed("search-signature", "Signed steps of a built-in tool.", _RIVER | {"tools": _SEARCH, "signed": False}),
+        outcome=judges.answers_or_declines,
+        streams=UNARY,
+        apis=_NATIVE,
+    ),
+    replace(
+        _signed("2.5-signature", "Gemini 2.5 signs the first chunk of an answer."),
+        streams=STREAM,
+        apis=("generateContent",),
+        model=_OLDER_MODEL,
+    ),
+    Scenario(
+        "2.5-calls",
+        "Gemini 2.5 sends parallel calls with no ids, in the chunk that finishes.",
+        [_PARALLEL, _RIVER],
+        streams=STREAM,
+        apis=("generateContent",),
+        model=_OLDER_MODEL,
+    ),
+    Scenario(
+        "tidy-requests",
+        "Warns of what Gemini accepts but is probably a mistake, such as an unknown field or a copied signature.",
+        [_PARALLEL, _RIVER, _PEAK],
+        2,
+        advice=[judges.tidy],
+        streams=STREAM,
+    ),
+    _empty("empty-reply", "One empty text part and STOP, then another turn.", {"text": "", "signed": False}),
+    _empty("partless-reply", "No parts and STOP, then another turn.", {"thought_tokens": 20, "signed": False}),
+    _unfinished("token-cap", "Half an answer, and MAX_TOKENS.", _answer(*_HALVES[:2], finish="MAX_TOKENS")),
+    replace(
+        _unfinished(
+            "token-cap-thinking",
+            "MAX_TOKENS with no parts: thinking used the whole limit.",
+            {"thought_tokens": 60, "finish": "MAX_TOKENS"},
+        ),
+        advice=[judges.does_not_crash],
+    ),
+    _unfinished("blocked-prompt", "The prompt is blocked.", {"blocked": True}),
+    _unfinished("blocked-answer", "SAFETY, with no content.", {"finish": "SAFETY"}, UNARY),
+    _unfinished("recitation", "Half an answer, and RECITATION.", _answer(*_HALVES[:2], finish="RECITATION"), STREAM),
+    replace(
+        _unfinished(
+            "malformed-call", "MALFORMED_FUNCTION_CALL, with no content.", {"finish": "MALFORMED_FUNCTION_CALL"}
+        ),
+        apis=_NATIVE,
+    ),
+    Scenario(
+        "continuation",
+        "Half an answer, and a token with which to ask for the rest.",
+        [_answer(*_HALVES[:2], finish="CONTINUATION"), {"text": _HALVES[2]}],
+        outcome=judges.answers_or_reports,
+        streams=UNARY,
+        apis=_NATIVE,
+    ),
+    replace(
+        _unfinished(
+            "retry-delay",
+            f"429 that asks for a wait of {_RETRY_SECONDS} s.",
+            {"error": {"status": 429, "retry_after": _RETRY_SECONDS}},
+            UNARY,
+        ),
+        advice=[judges.waits(_RETRY_SECONDS)],
+        may_wait=True,
+    ),
+)
+
+# A variant is tried on answers and on calls, unless one of the two has nothing to add.
+_FOR_ANSWERS = {"keep-alive", "created-without-status", "usage-last", "per-character", "split-reads"}
+_FOR_CALLS = {"no-summary", "split-arguments", "no-call-ids", "long-signature"}
+
+
+def _of_variant(variant: Variant) -> Iterator[Scenario]:
+    topic, summary = f"variant-{variant.name}", variant.summary
+    streams = STREAM if "sse" in variant.forms else UNARY
+    if variant.name not in _FOR_CALLS:
+        first = _ACCENTED if variant.pieces else _RIVER  # only bytes can be cut inside a character
+        yield Scenario(topic, summary, [first, _PEAK], 2, _HISTORY, streams=streams, variant=variant)
+    if variant.name not in _FOR_ANSWERS:
+        yield replace(_tools(f"{topic}-calls", summary, _PARALLEL), streams=streams, variant=variant)
+
+
+_FAULT_STREAMS = {"overloaded": BOTH, "cut": BOTH, "rate-limit": STREAM}
+_STALL_SECONDS = 3
+
+
+def _of_fault(name: str, fault: Fault) -> Scenario:
+    streams = _FAULT_STREAMS.get(name, UNARY if fault.status else STREAM)
+    scenario = _unfinished(f"fault-{name}", fault.summary, {**({} if fault.status else _RIVER), "fault": name}, streams)
+    if fault.quota == "day":
+        return replace(scenario, advice=[judges.does_not_retry], may_wait=True)
+    if fault.status:
+        return replace(scenario, advice=[judges.retries] if fault.status in (429, 503) else [], may_wait=True)
+    if name == "stall":
+        return replace(scenario, may_wait=True, patience=_STALL_SECONDS)
+    return replace(scenario, apis=("interactions",)) if fault.resumable else scenario
+
+
+TOPICS = (
+    *_WRITTEN,
+    *(scenario for variant in VARIANTS.values() if variant is not PLAIN for scenario in _of_variant(variant)),
+    *(_of_fault(name, fault) for name, fault in FAULTS.items()),
+)
+SCENARIOS = tuple(replace(topic, stream=stream) for topic in TOPICS for stream in topic.streams)
+
+
+def select(patterns: Sequence[str]) -> list[Scenario]:
+    """Those whose name or topic fits a pattern; with no pattern, all."""
+
+    def fits(scenario: Scenario, pattern: str) -> bool:
+        return fnmatchcase(scenario.name, pattern) or fnmatchcase(scenario.topic, pattern)
+
+    for pattern in patterns:
+        if not any(fits(scenario, pattern) for scenario in SCENARIOS):
+            raise MockError(f"unknown scenario `{pattern}`. {suggest(pattern, [each.name for each in SCENARIOS])}")
+    return [each for each in SCENARIOS if not patterns or any(fits(each, pattern) for pattern in patterns)]
