@@ -1,0 +1,1 @@
+"""gemini-mock beside its peers. Run `python -m benchmarks --help` from the repository's root."""

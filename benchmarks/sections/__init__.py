@@ -1,0 +1,1 @@
+"""One module for each table. Each has `run(bench)`, which returns it as Markdown."""

@@ -1,0 +1,51 @@
+"""Load on two servers in turn, from wrk."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+from . import traffic
+from .measuring import Bench, require
+from .processes import output_of, tool
+from .servers import Server
+
+FORMS = {"a 2 KB reply": traffic.UNARY, f"a {traffic.EVENTS}-event stream": traffic.STREAM}
+METHOD = (
+    "wrk, with one thread and 16 connections, asks every loaded question in turn."
+    " No two requests are the same bytes, and every reply is checked."
+)
+
+_SCRIPT = Path(__file__).with_name("load.lua")
+_TEMPLATE = traffic.request(0).decode().replace("000000", "%06d")
+_runs = count()
+
+
+@dataclass(frozen=True)
+class Result:
+    per_second: float
+    cpu_ms: float  # the server's, for one request
+    reply_bytes: int
+
+
+def race(bench: Bench, path: str, questions: int, *servers: Server) -> list[Result]:
+    sizes = [len(server.ask(questions - 1, path)[0]) for server in servers]
+    for server in servers:
+        _load(server, path, questions, seconds=1)  # lets Node compile its hot code
+    seconds = 1 if bench.quick else 2
+    taken = bench.samples(*(partial(_load, server, path, questions, seconds) for server in servers), rounds=5)
+    return [Result(*map(median, zip(*runs, strict=True)), size) for runs, size in zip(taken, sizes, strict=True)]
+
+
+def _load(server: Server, path: str, questions: int, seconds: int) -> tuple[float, float]:
+    headers = [f"--header={name}: {value}" for name, value in traffic.HEADERS.items()]
+    options = "--threads=1", "--connections=16", f"--duration={seconds}s", f"--script={_SCRIPT}", *headers
+    events = traffic.EVENTS if path == traffic.STREAM else 0
+    cpu_before = server.cpu_ms()
+    output = output_of(tool("wrk"), *options, server.url + path, "--", _TEMPLATE, questions, events, next(_runs))
+    cpu = server.cpu_ms() - cpu_before
+    *figures, example = output.partition("result: ")[2].split(" ", 3)
+    requests, microseconds, failures = map(int, figures)
+    require(requests and not failures, f"{failures} of {requests} replies were lost or wrong: {example}")
+    return requests / microseconds * 1e6, cpu / requests
