@@ -8,6 +8,7 @@ from typing import Any
 from ..bounded import MB
 from ..engine.journal import Event
 from ..engine.namespaces import Namespaces
+from ..environment import VERTEX_PATH
 from ..protocol.rendering import render_notice
 from ..protocol.routes import route_of
 from ..protocol.wire import Call, Headers, Response
@@ -37,8 +38,8 @@ class App:
         namespaces = self.namespaces  # once, so that a call in flight stays with the test that made it
         headers = dict(scope["headers"])
         path, name = scope["raw_path"].decode("latin-1"), ""
-        if path.startswith(("/ns/", "//")):
-            path, name = _split_namespace(path)
+        if path.startswith(("/ns/", "//", VERTEX_PATH)):
+            path, name = _split_namespace(path.removeprefix(VERTEX_PATH))
         call = Call(scope["method"], path, scope["query_string"].decode("latin-1"), b"", headers)
         if reason := objection(headers, self._on_loopback, namespaces.options.cors):
             return await deliver(_notice(call, reason, 403), _NO_HEADERS, receive, send)
