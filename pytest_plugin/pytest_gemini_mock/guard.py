@@ -1,0 +1,76 @@
+"""Stops Python's connections to the live API, from clients that ignore our variables."""
+
+import os
+import socket
+import ssl
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from .patches import Patches
+
+LIVE_HOSTS = (
+    "generativelanguage.googleapis.com",
+    "generativelanguage.mtls.googleapis.com",
+    "*aiplatform.googleapis.com",
+    "*aiplatform.mtls.googleapis.com",
+    "aiplatform.*.rep.googleapis.com",
+)
+# Through a proxy we would see only the proxy's name. NO_PROXY cannot spell Vertex's regional hosts more narrowly.
+_LIVE_DOMAIN = "googleapis.com"
+
+_ADVICE = (
+    "That client does not use gemini-mock's address. Give it the base URL in gemini_mock.url, or in the variable"
+    " GEMINI_MOCK_URL. If it is built at import time or by an earlier test, set `gemini_autouse = true` in pytest's"
+    " ini file."
+)
+
+
+class LiveApiError(RuntimeError):
+    """Not an OSError, which clients would retry."""
+
+
+def _address(_socket: object, address: object = None, *_: object) -> object:
+    return address[0] if isinstance(address, tuple) and address else None
+
+
+def _looked_up(host: object = None, *_: object, **__: object) -> object:
+    return host
+
+
+def _server_name(*_: object, server_hostname: object = None, **__: object) -> object:
+    return server_hostname
+
+
+_DOORS: tuple[tuple[object, str, Callable[..., object]], ...] = (
+    (socket, "getaddrinfo", _looked_up),
+    (socket, "gethostbyname", _looked_up),
+    (socket.socket, "connect", _address),
+    (socket.socket, "connect_ex", _address),
+    # uvloop and a client's own proxy do their look-ups out of our sight. This still comes before any request.
+    (ssl.SSLContext, "wrap_socket", _server_name),
+    (ssl.SSLContext, "wrap_bio", _server_name),
+)
+
+
+def is_live(host: object, extra_hosts: Sequence[str] = ()) -> bool:
+    name = os.fsdecode(host).lower().rstrip(".") if isinstance(host, str | bytes) else ""
+    return any(fnmatchcase(name, pattern.lower()) for pattern in (*LIVE_HOSTS, *extra_hosts))
+
+
+def unproxied(extra_hosts: Sequence[str]) -> list[str]:
+    return [_LIVE_DOMAIN, *(host.removeprefix("*.") for host in extra_hosts if "*" not in host.removeprefix("*."))]
+
+
+def install(patches: Patches, extra_hosts: Sequence[str], report: Callable[[str], None]) -> None:
+    def check(host: Any) -> None:
+        if is_live(host, extra_hosts):
+            explanation = f"Stopped a connection to the live API at {os.fsdecode(host)}. {_ADVICE}"
+            report(explanation)
+            raise LiveApiError(f"gemini-mock: {explanation}")
+
+    def watcher(host_in: Callable[..., object]) -> Callable[..., None]:
+        return lambda *arguments, **keywords: check(host_in(*arguments, **keywords))
+
+    for owner, name, host_in in _DOORS:
+        patches.watch(owner, name, watcher(host_in))

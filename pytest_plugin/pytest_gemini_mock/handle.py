@@ -1,0 +1,50 @@
+"""What a test holds: the value of the `gemini_mock` fixture."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gemini_mock import Entry, MockServer
+
+    from .verdict import Verdict
+
+
+class GeminiMock:
+    """One test's view of the server. `url` is the same for every test in a process."""
+
+    def __init__(self, server: "MockServer", verdict: "Verdict", cassette: Path, variant: str | None) -> None:
+        self.url = server.url
+        self.recording = server.recording
+        self.cassette = cassette
+        self.variant = variant
+        self._server = server
+        self._verdict = verdict
+
+    @property
+    def requests(self) -> "list[Entry]":
+        """What this test has sent, oldest first."""
+        return self._server.requests
+
+    def reply(self, **reply: Any) -> None:
+        """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
+        self._server.reply(**reply)
+
+    def script(self, script: Mapping[str, Any]) -> None:
+        """Add a whole script: a mapping with `replies`."""
+        self._server.script(script)
+
+    def configure(self, **options: Any) -> None:
+        """Change options such as `fault` or `repeat` for the rest of this test."""
+        self._server.configure(**options)
+
+    def expect_miss(self) -> None:
+        """Let one request go unanswered. The test fails if none does."""
+        self._verdict.expect("missed")
+
+    def expect_refusal(self, rule: str | None = None) -> None:
+        """Let one request be refused, by this rule if one is named. The test fails if none is."""
+        self._verdict.expect("refused", rule)
+
+    def __repr__(self) -> str:
+        return f"<GeminiMock {self.url}>"

@@ -1,0 +1,46 @@
+"""Putting problems into a test's report."""
+
+from traceback import extract_tb
+
+import pytest
+
+from .summary import shortened
+
+_TITLE = "gemini-mock"
+
+
+def with_problems(
+    report: pytest.TestReport, item: pytest.Item, call: pytest.CallInfo[None], problems: list[str]
+) -> pytest.TestReport:
+    """A failed report that shows each problem once."""
+    lines = [shortened(problem, item.config) for problem in problems]
+    if report.failed and call.excinfo:
+        if not _is_echo(call.excinfo.value):
+            annotate(report, lines)
+            return report
+        lines.append(_origin(call.excinfo, item))
+    try:
+        pytest.fail(f"{_TITLE}: " + "\n\n".join(lines), pytrace=False)
+    except pytest.fail.Exception:
+        call.excinfo = pytest.ExceptionInfo.from_current()
+    return pytest.TestReport.from_item_and_call(item, call)
+
+
+def annotate(report: pytest.TestReport, lines: list[str]) -> None:
+    if not lines:
+        return
+    if add_section := getattr(report.longrepr, "addsection", None):
+        add_section(_TITLE, "\n\n".join(lines))
+    else:
+        report.sections.append((_TITLE, "\n\n".join(lines)))
+
+
+def _is_echo(error: BaseException) -> bool:
+    """A client's error that only quotes ours. Its traceback through the SDK would bury the diff."""
+    return not isinstance(error, AssertionError) and f"{_TITLE}: " in str(error)
+
+
+def _origin(raised: pytest.ExceptionInfo[BaseException], item: pytest.Item) -> str:
+    frames = [frame for frame in extract_tb(raised.tb) if frame.filename == str(item.path)]
+    place = f" at {item.path.name}:{frames[-1].lineno}: {frames[-1].line}" if frames else "."
+    return f"The client raised {raised.typename}{place}"
