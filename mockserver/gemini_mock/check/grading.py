@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..protocol.request import Request
 from .judges import Finding
 from .scenarios import Scenario
-from .trial import Trial
+from .trial import Trial, first_rejected
 
 _INEXPRESSIBLE = "cannot be sent on this API"
 
@@ -28,7 +28,7 @@ def grade(scenario: Scenario, trial: Trial) -> Finding:
         return finding
     if any(_INEXPRESSIBLE in entry.explanation for entry in trial.entries):
         return Finding("skip", f"{first.api} has no such reply.")
-    if trial.ending.trouble:
+    if trial.ending.trouble and not first_rejected(trial.entries):
         return Finding("warn", trial.ending.trouble)
     if scenario.model and first.rule:  # the settings may be the driver's own, chosen for another model
         return Finding("warn", f"{scenario.model} refuses the first request: {first.explanation}")
@@ -39,7 +39,7 @@ def breakdown(scenario: Scenario, trial: Trial) -> Finding | None:
     """The driver did not start, sent nothing or hung, so there is nothing to judge."""
     ending = trial.ending
     is_waiting = scenario.may_wait and len(trial.rounds) == 1
-    if ending.trouble and not is_waiting:
+    if ending.trouble and not (is_waiting or first_rejected(trial.entries)):
         return Finding("fail", ending.trouble, "A driver that answers each line of stdin, and exits at its end.")
     if not trial.rounds:
         sent = f"only {trial.entries[0].method} {trial.entries[0].path}" if trial.entries else "no request"

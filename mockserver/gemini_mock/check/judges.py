@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from ..engine.journal import PROBLEMS
 from ..protocol.signatures import BYPASS, canonical, shorten
 from ..protocol.steps import Step
 from .output import first_missing
-from .trial import Round, Trial, of_kind
+from .trial import Round, Trial, first_rejected, of_kind
 
 Verdict = Literal["pass", "warn", "fail", "skip"]
 
@@ -30,10 +29,9 @@ Judge = Callable[[Trial], Finding | None]
 
 
 def accepted(trial: Trial) -> Finding | None:
-    for entry in trial.entries:
-        if entry.outcome in PROBLEMS:
-            what = "Gemini would refuse a request" if entry.rule else "A request could not be answered"
-            return Finding("fail", f"{what}: {' '.join(entry.explanation.split())}", "Requests that Gemini accepts.")
+    if entry := first_rejected(trial.entries):
+        what = "Gemini would refuse a request" if entry.rule else "A request could not be answered"
+        return Finding("fail", f"{what}: {' '.join(entry.explanation.split())}", "Requests that Gemini accepts.")
     return None
 
 
@@ -83,12 +81,17 @@ def _lost(trial: Trial, earlier: Round, later: Round) -> str:
         if message in earlier.text and message not in later.text:
             return f"the user's message {message!r}"
     if not earlier.calls and (chunk := first_missing(earlier.chunks, later.text)):
-        return f"{chunk!r} from reply {earlier.number}"
+        return f"{_quoted(chunk)} from reply {earlier.number}"
     if {_key(call) for call in earlier.calls} - {_key(call) for call in of_kind("call", later.history)}:
         return f"a call from reply {earlier.number}"
     if len(of_kind("result", later.history)) < len(of_kind("result", earlier.history)):
         return "a function result"
     return ""
+
+
+def _quoted(chunk: str) -> str:
+    """A single character may have been found further on, so the one at which the search fails says nothing."""
+    return repr(chunk) if len(chunk) > 1 else "some characters"
 
 
 def signatures_kept(trial: Trial) -> Finding | None:
@@ -164,7 +167,7 @@ def _misprinted(trial: Trial) -> Finding | None:
         if (each.is_binding and not each.calls) or each.number in continued:
             expected = f"{''.join(each.chunks)!r} on stdout."
             if chunk := first_missing(each.chunks, trial.printed):
-                return Finding("fail", f"The printed answer to request {each.number} lacks {chunk!r}.", expected)
+                return Finding("fail", f"The printed answer to request {each.number} lacks {_quoted(chunk)}.", expected)
             for chunk in () if retried else each.chunks:
                 if len(chunk) >= _SHORTEST_DOUBLE and chunk * 2 in trial.printed and len(each.chunks) > 1:
                     return Finding("fail", f"The printed answer has {chunk!r} twice.", expected)
@@ -185,6 +188,9 @@ def tidy(trial: Trial) -> Finding | None:
                 return Finding("warn", f"Request {each.number}: {warning}")
         if leak := _leaked_thought(trial, each.text):
             return Finding("warn", f"Request {each.number} has a thought as plain text: {leak!r}.")
+        signatures = [step.signature for step in each.history if step.kind != "thought" and step.signature]
+        if len(set(signatures)) < len(signatures):
+            return Finding("warn", f"Request {each.number} has one signature on several parts.")
         if twice := next((message for message in trial.messages if each.text.count(message) > 1), None):
             return Finding("warn", f"The history in request {each.number} has {twice!r} twice.")
     return None

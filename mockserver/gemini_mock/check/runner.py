@@ -11,10 +11,11 @@ from .driver import drive
 from .grading import Result, breakdown, grade, misfit
 from .judges import Finding
 from .scenarios import Scenario
-from .trial import Trial
+from .trial import Trial, first_rejected
 
 _PROBE_SECONDS = 30
 _RETRY_SECONDS = 15  # room for a client's own back-off
+_LAST_WORDS_SECONDS = 2  # a refusal settles the verdict, and some clients would go on retrying it for minutes
 _MOST_REQUESTS = 50
 
 
@@ -58,6 +59,8 @@ class Runner:
         def objection(seconds: float) -> str:
             if self._cancelled.is_set():
                 return "Interrupted."
+            if (rejected := first_rejected(entries)) and time.monotonic() - rejected.time > _LAST_WORDS_SECONDS:
+                return "The driver was stopped after a refusal."
             if len(entries) > _MOST_REQUESTS:
                 return f"The driver loops: it was stopped after {_MOST_REQUESTS} requests."
             if scenario.patience and len(entries) == 1 and time.monotonic() - entries[0].time > scenario.patience:

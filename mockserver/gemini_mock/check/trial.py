@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..engine.journal import Entry
+from ..engine.journal import PROBLEMS, Entry
 from ..protocol.steps import Step
 from ..protocol.variants import VARIANTS
 from .driver import Ending
@@ -13,6 +13,15 @@ from .output import undecorated
 
 def of_kind(kind: str, steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step.kind == kind]
+
+
+def first_rejected(entries: Sequence[Entry]) -> Entry | None:
+    """Other routes do not count: a client may probe for one, and do without it."""
+    return next((each for each in entries if each.outcome in PROBLEMS and _asks_for_reply(each)), None)
+
+
+def _asks_for_reply(entry: Entry) -> bool:
+    return entry.request.route.action == "generate"
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ class Trial:
         rounds: list[Round] = []
         stored: dict[str, list[Step]] = {}
         for entry in self.entries:
-            if entry.request.route.action == "generate":
+            if _asks_for_reply(entry):
                 earlier = stored.get(entry.request.previous, [])
                 known = {call.id for call in of_kind("call", earlier)}  # some clients chain and resend, too
                 sent = [step for step in entry.conversation if step.kind != "call" or step.id not in known]
