@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -171,9 +171,9 @@ def run_command(*arguments, **options):
 
 
 @contextmanager
-def serving(*arguments, **options):
+def serving(*arguments, command=COMMAND, **options):
     """`gemini-mock serve` in a process of its own, with its base URL as `url`."""
-    command = [*COMMAND, "serve", "--port", "0", *map(str, arguments)]
+    command = [*command, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             process.url = process.stdout.readline().strip()
@@ -183,7 +183,11 @@ def serving(*arguments, **options):
             process.kill()
 
 
-def sdk_client(server, **options):
+_CLIENTS = deque(maxlen=8)  # a client closes when it is collected, even in the middle of its own stream
+
+
+def sdk_client(server, api_key="a-dummy-key-for-loopback"):
     from google import genai
 
-    return genai.Client(api_key="a-dummy-key-for-loopback", http_options={"base_url": server.url, **options})
+    _CLIENTS.append(genai.Client(api_key=api_key, vertexai=False, http_options={"base_url": server.url}))
+    return _CLIENTS[-1]

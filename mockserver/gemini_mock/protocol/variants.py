@@ -80,7 +80,10 @@ def _split_arguments(events: list[Json]) -> list[Json]:
 
 def _partless_last_chunk(chunks: list[Json]) -> list[Json]:
     *earlier, last = chunks
-    if "candidates" not in last:
+    parts = [
+        part for chunk in chunks for each in chunk.get("candidates", ()) for part in each["content"].get("parts", ())
+    ]
+    if not parts or any("functionCall" in part for part in parts):  # recordings show it after text only
         return chunks
     spoken = [
         {"content": each["content"], "index": each["index"]}
@@ -194,7 +197,7 @@ _TABLE = (
     ),
     Variant(
         "partless-last-chunk",
-        "The finish reason comes in a last chunk with no parts.",
+        "After a text answer, the finish reason comes in a last chunk with no parts.",
         "Recordings of Gemini 2.5.",
         ("generateContent",),
         documents=_partless_last_chunk,

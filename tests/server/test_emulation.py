@@ -1,0 +1,248 @@
+"""What a scripted reply looks like on each API."""
+
+import base64
+import json
+import re
+
+import openai
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gemini_mock.protocol.apis import read_reply
+from gemini_mock.protocol.variants import VARIANTS
+from support import LOOKUP, MODEL, chat, generate, generate_path, interact, sdk_client, send, user
+
+PNG = {"mime_type": "image/png", "data": "iVBORw0KGgo="}
+SUMMARIES = {"thinkingConfig": {"includeThoughts": True}}
+
+
+def test_signatures_look_real_and_differ(server):
+    server.reply(text="a")
+    signatures = {generate(server).parts[0]["thoughtSignature"] for _ in range(20)}
+    assert len(signatures) == 20
+    for signature in signatures:
+        assert len(base64.b64decode(signature, validate=True)) > 200
+        assert {"+", "/", "="} <= set(signature)
+
+
+@pytest.mark.parametrize(
+    ("model", "thinking", "tokens"),
+    [
+        (MODEL, {}, 200),
+        (MODEL, {"thinkingLevel": "low"}, 40),
+        ("gemini-3.1-pro-preview", {}, 900),
+        ("gemini-3.5-flash-lite", {}, 40),
+        ("gemini-2.5-flash", {"thinkingBudget": 0}, 0),
+        ("gemini-2.5-flash", {"thinkingBudget": 25}, 25),
+        ("gemini-2.5-flash-preview-05-20", {"thinkingBudget": 24576}, 900),
+        ("gemini-2.5-flash-lite", {}, 0),
+        ("gemini-2.5-flash-lite", {"thinkingBudget": -1}, 200),
+        ("gemini-2.0-flash-001", {}, 0),
+    ],
+)
+def test_level_budget_and_default_decide_the_thinking(server, model, thinking, tokens):
+    server.reply(thought="Hm.", thought_tokens={"low": 40, "medium": 200, "high": 900}, text="a")
+    answer = generate(server, model=model, config={"thinkingConfig": {**thinking, "includeThoughts": True}})
+    assert answer.json["usageMetadata"].get("thoughtsTokenCount", 0) == tokens
+    assert any(part.get("thought") for part in answer.parts) == bool(tokens)
+
+
+def test_a_summary_is_sent_only_when_asked_for(server):
+    server.reply(thought=["Hm.", PNG], text="a")
+    assert [part.get("thought") for part in generate(server).parts] == [None]
+    assert interact(server).json["steps"][0].keys() == {"signature", "type"}
+    summary = interact(server, config={"thinking_summaries": "auto"}).json["steps"][0]["summary"]
+    assert summary == [{"text": "Hm.", "type": "text"}, {**PNG, "type": "image"}]
+    assert generate(server, config=SUMMARIES).parts[1] == {
+        "inlineData": {"mimeType": "image/png", "data": PNG["data"]},
+        "thought": True,
+    }
+
+
+def test_a_cap_reached_while_thinking(server):
+    server.reply(thought="Hm.", thought_tokens=300, text="Never seen.")
+    for stream in (False, True):
+        [chunk] = generate(server, stream=stream, config={"maxOutputTokens": 32}).events
+        assert chunk["candidates"] == [{"content": {"role": "model"}, "finishReason": "MAX_TOKENS", "index": 0}]
+        assert chunk["usageMetadata"]["thoughtsTokenCount"] == 29
+        assert "candidatesTokenCount" not in chunk["usageMetadata"]
+    assert generate(server, config={"maxOutputTokens": 32, **SUMMARIES}).parts == [{"text": "Hm.", "thought": True}]
+    silent = interact(server, config={"max_output_tokens": 32}).json
+    assert (silent["status"], "steps" in silent) == ("incomplete", False)
+    config = {"max_output_tokens": 32, "thinking_summaries": "auto"}
+    assert [step["signature"] for step in interact(server, config=config).json["steps"]] == [""]
+    assert b"thought_signature" not in interact(server, config=config, stream=True).body
+
+
+def test_a_cap_reached_in_the_answer_gives_a_signed_prefix(server):
+    server.reply(thought_tokens=10, text="0123456789" * 10)
+    answer = generate(server, config={"maxOutputTokens": 15})
+    assert answer.parts[0]["text"] == "0123456789" * 2
+    assert answer.parts[0]["thoughtSignature"]
+    assert answer.json["candidates"][0]["finishReason"] == "MAX_TOKENS"
+    assert chat(server, max_tokens=15).json["choices"][0]["finish_reason"] == "length"
+
+
+def test_stop_sequences_and_candidates(server):
+    server.reply(text=["one, t", "wo, three"])
+    candidates = generate(server, config={"stopSequences": ["two"], "candidateCount": 2}).json["candidates"]
+    assert [(each["index"], each["content"]["parts"][0]["text"]) for each in candidates] == [(0, "one, "), (1, "one, ")]
+
+
+def test_built_in_tools_and_media_reach_the_sdk_signed(server):
+    tools = [
+        {"type": "google_search", "args": {"queries": ["oslo"]}, "result": {"search_suggestions": "s"}},
+        {"type": "code_execution", "args": {"code": "print(1)"}, "result": "1\n"},
+    ]
+    server.reply(tools=tools, text="See:", media=[PNG])
+    client = sdk_client(server)
+    steps = client.interactions.create(model=MODEL, input="Hi").steps
+    kinds = ["thought", "google_search_call", "google_search_result", "code_execution_call", "code_execution_result"]
+    assert [step.type for step in steps] == [*kinds, "model_output"]
+    assert len({step.signature for step in steps[:5]}) == 5
+    assert (steps[2].call_id, steps[4].result, steps[5].content[1].type) == (steps[1].id, "1\n", "image")
+    parts = client.models.generate_content(model=MODEL, contents="Hi").parts
+    assert [bool(part.thought_signature) for part in parts] == [True, True, True, False, False, True]
+    assert (parts[2].executable_code.language, parts[5].inline_data.data[:4]) == ("PYTHON", b"\x89PNG")
+
+
+def test_blocked_prompts_and_other_endings(server):
+    server.reply(when={"text": "prompt"}, blocked=True)
+    server.reply(when={"text": "answer"}, finish="SAFETY")
+    blocked = generate(server, "prompt").json
+    assert ("candidates" in blocked, blocked["promptFeedback"]) == (False, {"blockReason": "SAFETY"})
+    assert generate(server, "answer").json["candidates"] == [{"content": {}, "finishReason": "SAFETY", "index": 0}]
+    assert interact(server, "prompt").json["error"]["code"] == "content_blocked"
+    assert interact(server, "answer").json["error"]["code"] == "safety"
+    assert server.problems == []
+
+
+def test_a_429_says_when_to_retry(server):
+    server.reply(error={"status": 429, "retry_after": 27.5, "quota": "day"})
+    answer = generate(server)
+    quota, retry = answer.json["error"]["details"]
+    assert ("PerDay" in quota["violations"][0]["quotaId"], retry["retryDelay"]) == (True, "27.5s")
+    assert answer.headers["retry-after-ms"] == "27500"
+    assert interact(server).json["error"]["code"] == "too_many_requests"
+
+
+def test_framing(server):
+    server.reply(text=["a", "b"])
+    assert re.fullmatch(rb"(data: \{[^\n]*\}\r\n\r\n){3}", generate(server, stream=True).body)
+    stream = interact(server, stream=True).body
+    assert re.fullmatch(rb'(event: (\S+)\ndata: \{.*,"event_type":"\2"\}\n\n)+event: done\ndata: \[DONE\]\n\n', stream)
+    array = send(server, generate_path(stream=True).removesuffix("?alt=sse"), {"contents": [user("Hi")]})
+    assert (len(array.json), array.body.count(b"\n,\r\n")) == (3, 2)
+
+
+def test_counting_tokens_and_listing_models(server):
+    client = sdk_client(server)
+    assert client.models.count_tokens(model=MODEL, contents="12345678").total_tokens == 2
+    names = [each.name for each in client.models.list(config={"page_size": 4})]
+    assert len(set(names)) == len(names) > 15
+    assert client.models.get(model=MODEL).thinking
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_openai_package_runs_a_tool_loop(server, stream):
+    server.reply(thought="Hm.", calls=[{"name": "lookup", "args": {"key": "a"}}, {"name": "lookup"}])
+    server.reply(when={"result": "lookup"}, thought="So.", text="Done.")
+    client = openai.OpenAI(base_url=f"{server.url}/v1beta/openai", api_key="dummy")
+
+    def ask(messages, **options):
+        options |= {"model": MODEL, "messages": messages, "tools": [{"type": "function", "function": LOOKUP}]}
+        if not stream:
+            return client.chat.completions.create(**options).choices[0].message
+        with client.chat.completions.stream(**options) as events:
+            return events.get_final_completion().choices[0].message
+
+    messages = [{"role": "user", "content": "Hi"}]
+    message = ask(messages, reasoning_effort="low")
+    assert [bool(getattr(each, "extra_content", None)) for each in message.tool_calls] == [True, False]
+    messages += [
+        message.model_dump(),
+        *({"role": "tool", "tool_call_id": c.id, "content": "x"} for c in message.tool_calls),
+    ]
+    summaries = {"extra_body": {"google": {"thinking_config": {"include_thoughts": True}}}}
+    assert ask(messages, extra_body=summaries).content == "<thought>So.</thought>Done."
+    assert not any(entry.warnings for entry in server.requests)
+
+
+texts = st.lists(
+    st.text(st.characters(codec="utf-8", exclude_characters="<"), min_size=1, max_size=12), min_size=1, max_size=4
+)
+replies = st.fixed_dictionaries(
+    {"text": texts},
+    optional={
+        "thought": texts,
+        "thought_tokens": st.integers(1, 40),
+        "calls": st.lists(st.builds(lambda words: {"name": "f", "args": {"k": words}}, texts), max_size=3),
+    },
+)
+models = st.sampled_from([MODEL, "gemini-2.5-flash"])
+seeded = settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=["function_scoped_fixture"])
+ASKERS = {
+    "generateContent": lambda server, model, stream, cap: generate(
+        server, "Hi", model, stream, {**SUMMARIES, "maxOutputTokens": cap}, tools=[{"functionDeclarations": [LOOKUP]}]
+    ),
+    "interactions": lambda server, model, stream, cap: interact(
+        server, "Hi", model, {"thinking_summaries": "auto", "max_output_tokens": cap}, stream=stream
+    ),
+    "openai": lambda server, model, stream, cap: chat(
+        server, "Hi", model, stream=stream, max_tokens=cap, stream_options={"include_usage": True}
+    ),
+}
+
+
+def fresh(server, reply, api, *arguments, **options):
+    server.load(**options)
+    server.reply(**reply)
+    return ASKERS[api](server, *arguments)
+
+
+def assembled(api, answer, *kinds):
+    reply = read_reply(api, answer.body)
+    steps = [(step.kind, step.text, step.name, step.value, step.signature) for step in reply.steps]
+    return [step for step in steps if step[0] in kinds], reply.finish, reply.usage.total
+
+
+@seeded
+@given(replies, st.sampled_from(list(ASKERS)), models, st.none() | st.integers(1, 60))
+def test_a_stream_assembles_to_the_unary_reply_and_both_are_repeatable(server, reply, api, model, cap):
+    unary, streamed = (fresh(server, reply, api, model, stream, cap) for stream in (False, True))
+    assert assembled(api, streamed, "text", "thought", "call") == assembled(api, unary, "text", "thought", "call")
+    assert fresh(server, reply, api, model, True, cap).body == streamed.body
+
+
+@seeded
+@given(replies, models, st.integers(1, 60))
+def test_usage_adds_up_grows_and_never_passes_the_cap(server, reply, model, cap):
+    totals = []
+    for chunk in fresh(server, reply, "generateContent", model, True, cap).events:
+        usage = chunk["usageMetadata"]
+        spent = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
+        assert usage["totalTokenCount"] - usage["promptTokenCount"] == spent <= cap
+        totals.append(usage["totalTokenCount"])
+    assert totals == sorted(totals)
+    usage = fresh(server, reply, "interactions", model, False, cap).json["usage"]
+    assert (
+        usage["total_tokens"] - usage["total_input_tokens"]
+        == usage["total_output_tokens"] + usage["total_thought_tokens"]
+        <= cap
+    )
+
+
+@pytest.mark.parametrize("variant", VARIANTS.values(), ids=list(VARIANTS))
+@settings(seeded, max_examples=10)
+@given(reply=replies, model=models, cap=st.none() | st.integers(1, 60), data=st.data())
+def test_every_variant_assembles_to_the_same_answer(server, variant, reply, model, cap, data):
+    api, stream = data.draw(st.sampled_from(variant.apis)), "unary" not in variant.forms or data.draw(st.booleans())
+    plain, varied = (fresh(server, reply, api, model, stream, cap, variant=name) for name in (None, variant.name))
+
+    def answer(response):
+        steps, *rest = assembled(api, response, "text", "call")
+        return json.dumps([[(*step[:4], bool(step[4])) for step in steps], rest])
+
+    assert answer(varied) == answer(plain)
+    assert server.requests[0].variant == variant.name.removeprefix("plain")
