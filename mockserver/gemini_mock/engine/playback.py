@@ -60,7 +60,7 @@ class Playback:
         return None
 
     def unused_scripts(self) -> list[str]:
-        return [each.source for each in self.scripts if not self._uses[each] and each.entry.times != "always"]
+        return [each.source for each in self.scripts if each not in self._uses and each.entry.times != "always"]
 
     def unused_recordings(self) -> list[str]:
         return [each.source for each in self._recordings.all if each not in self.played]
