@@ -38,8 +38,8 @@ def _looked_up(host: object = None, *_: object, **__: object) -> object:
     return host
 
 
-def _server_name(*_: object, server_hostname: object = None, **__: object) -> object:
-    return server_hostname
+def _server_name(*arguments: object, server_hostname: object = None, **_: object) -> object:
+    return server_hostname or next((each for each in arguments if isinstance(each, str | bytes)), None)
 
 
 _DOORS: tuple[tuple[object, str, Callable[..., object]], ...] = (

@@ -1,6 +1,6 @@
 """What a test holds: the value of the `gemini_mock` fixture."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,17 @@ if TYPE_CHECKING:
     from gemini_mock import Entry, MockServer
 
     from .verdict import Verdict
+
+
+def _briefly(method: Callable[..., None], /, *arguments: Any, **keywords: Any) -> None:
+    """A mistake in the arguments is shown at the test's own line, without our frames."""
+    from gemini_mock import MockError
+
+    __tracebackhide__ = True
+    try:
+        method(*arguments, **keywords)
+    except MockError as error:
+        raise MockError(str(error)) from None
 
 
 class GeminiMock:
@@ -28,15 +39,18 @@ class GeminiMock:
 
     def reply(self, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
-        self._server.reply(**reply)
+        __tracebackhide__ = True
+        _briefly(self._server.reply, **reply)
 
     def script(self, script: Mapping[str, Any]) -> None:
         """Add a whole script: a mapping with `replies`."""
-        self._server.script(script)
+        __tracebackhide__ = True
+        _briefly(self._server.script, script)
 
     def configure(self, **options: Any) -> None:
         """Change options such as `fault` or `repeat` for the rest of this test."""
-        self._server.configure(**options)
+        __tracebackhide__ = True
+        _briefly(self._server.configure, **options)
 
     def expect_miss(self) -> None:
         """Let one request go unanswered. The test fails if none does."""

@@ -1,6 +1,6 @@
 """The server of this process, and the hooks that turn what it sees into test results. Registered on first use."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from .summary import Summary
 from .trial import FILE_ERRORS, Trial
 from .verdict import Verdict
 
-_OUTSIDE_HINT = "This request came outside any test that uses gemini_mock. `gemini_paths` can answer it under autouse."
+_OUTSIDE_HINT = "It came outside any test that uses gemini_mock. At import time, only `gemini_paths` can answer."
 
 
 class Harness:
@@ -45,11 +45,10 @@ class Harness:
         self._patches = redirect(handle.url, values, handle.recording, trial.verdict.stopped)
         return handle
 
-    def idle(self) -> None:
-        """Between tests. The server stays up for clients that outlive them."""
+    def idle(self, paths: Sequence[Path] = ()) -> None:
+        """Before and between tests. The server stays up for clients that outlive them."""
         values = self._values
         self._patches.undo()
-        paths = values.get("paths", ()) if values.get("autouse") else ()
         offline = {"record": "none", "accept": False, "miss_hint": _OUTSIDE_HINT}
         self._server.load(paths, **(server_options(values) if paths else {}) | offline)
         self._outside = Verdict(self._server)

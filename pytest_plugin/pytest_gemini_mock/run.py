@@ -80,7 +80,7 @@ class Run:
         from gemini_mock import MockError
 
         try:
-            self.harness.idle()
+            self.harness.idle(self.settings.of_run.get("paths", ()))
         except MockError as error:
             raise pytest.UsageError(f"gemini-mock: {error}") from None
 

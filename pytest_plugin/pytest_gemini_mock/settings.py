@@ -78,7 +78,7 @@ class Settings:
             key = f"gemini_{name}"
             try:
                 value = config.getini(key)
-            except (TypeError, ValueError) as error:
+            except (TypeError, ValueError, pytest.UsageError) as error:
                 raise pytest.UsageError(f"ini key {key}: {error}") from None
             if value not in (None, ""):
                 self._ini[name] = _checked(f"ini key {key}", name, value, config.rootpath)
@@ -145,7 +145,7 @@ def _checked(where: str, name: str, value: Any, folder: Path) -> Any:
         raise pytest.UsageError(f"{where}: expected True or False, not {value!r}")
     if setting.kind == "number" and isinstance(value, str):
         try:
-            value = int(value) if value.isdigit() else float(value)
+            value = int(value) if value.isdecimal() else float(value)
         except ValueError:
             raise pytest.UsageError(f"{where}: expected a number, not {value!r}") from None
     if setting.kind in _LISTS:

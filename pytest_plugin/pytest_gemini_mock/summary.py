@@ -59,7 +59,7 @@ class Summary:
             "Notes": facts["notes"],
             "Saved": facts["saved"],
             "Recorded by tests that failed. Fix them offline, then keep these with --gemini-accept": facts["drafts"],
-            "Unused. --gemini-record=rewrite drops a cassette's unused exchanges": unused,
+            "Unused replies and exchanges": unused,
             "Tests that sent nothing": facts["silent"],
             "Cassettes that no test uses": orphans.find(self.tests, passed, facts["cassettes"]),
             "Next": facts["next"],

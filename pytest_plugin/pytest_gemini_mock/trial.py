@@ -33,9 +33,12 @@ class Trial:
 
     def start(self) -> GeminiMock:
         values, cassette, server = self._values, self._cassette, self._server
+        if values.get("variants") and not variant_of(self.item):
+            raise MockError("`variants` needs a test that pytest can parametrize, which a unittest method is not")
         try:
-            own = cassette.open(values.get("record", "none"), values.get("accept", False))
-            if not own and values.get("named") == cassette.path and "record" not in values:
+            mode = values.get("record", "none")
+            own = cassette.open(mode, values.get("accept", False))
+            if not own and mode == "none" and values.get("named") == cassette.path:
                 raise MockError(f"{cassette.path} is missing or empty. {cassette.hint()}")
             options = server_options(values) | {"miss_hint": shortened(cassette.hint(), self.item.config)}
             options["record"] = "new_episodes" if cassette.recording else "none"
@@ -64,7 +67,8 @@ class Trial:
         except MockError as error:
             problems.append(str(error))
         problems += self.verdict.take_problems()  # from a stream that was still being recorded
-        passed = self.passed and not (self.spoiled or problems)
+        self.spoiled |= bool(problems)
+        passed = self.passed and not self.spoiled
         recorded = "recorded" in server.outcomes
         try:
             if cassette.close(passed=passed, recorded=recorded):
@@ -88,7 +92,7 @@ class Trial:
         facts["unused"] |= {source if source in self._loaded else f"{self._id}: {source}" for source in unused}
         if passed and not outcomes and self._asked:
             facts["silent"].add(self._id)
-        if "missed" in outcomes and not passed:
+        if "missed" in outcomes and self.spoiled:
             facts["next"].add(f"{cassette.next_flag()}, for the requests that missed")
         if "accepted" in outcomes and not passed:
             facts["notes"].add(f"{self._id} did not pass, so its new requests were not saved.")

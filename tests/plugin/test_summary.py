@@ -1,0 +1,75 @@
+import pytest
+
+from support import exchange, write_cassette
+
+
+@pytest.fixture
+def suite(project):
+    write_cassette(project.cassette("test_a"), exchange("Hi", "Hello."), exchange("Never asked", "No."))
+    write_cassette(project.cassette("test_renamed"), exchange("Hi", "Hello."))
+    project.write("cassettes/test_app/test_a.yaml", "another tool's")
+    project.write("cassettes/test_deleted/test_b.gemini.yaml", "ours")
+    project.tests("""
+        def test_a(gemini_mock):
+            assert ask() == "Hello."
+
+        def test_silent(gemini_mock):
+            assert gemini_mock.requests == []
+
+        def test_other():
+            assert "FAIL" not in os.environ
+    """)
+    return project
+
+
+def test_the_summary(suite):
+    result = suite.run()
+    result.assert_outcomes(passed=3)
+    result.stdout.fnmatch_lines(
+        [
+            "*= gemini-mock =*",
+            "1 replayed, 0 recorded, 1 unused",
+            "Unused*",
+            "  cassettes?test_app?test_a.gemini.yaml*2*",
+            "Tests that sent nothing:",
+            "  test_app.py::test_silent",
+            "Cassettes that no test uses:",
+            "  cassettes?test_app?test_renamed.gemini.yaml",
+            "  cassettes?test_deleted?test_b.gemini.yaml",
+            "",
+        ],
+        consecutive=True,
+    )
+    assert "test_renamed.gemini.yaml" in suite.files()
+
+
+@pytest.mark.parametrize("argument", ["-knot other", "test_app.py::test_a", "--lf"])
+def test_part_of_a_module_says_nothing_of_orphans(suite, argument):
+    result = suite.run(argument)
+    result.stdout.fnmatch_lines(["1 replayed*"])
+    result.stdout.no_fnmatch_line("*no test uses*")
+
+
+def test_nor_does_a_module_with_a_failure(suite, monkeypatch):
+    monkeypatch.setenv("FAIL", "1")
+    result = suite.run()
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.no_fnmatch_line("*no test uses*")
+
+
+def test_the_next_flag_warnings_and_long_lists(project):
+    project.tests("""
+        def test_miss(gemini_mock):
+            ask()
+
+        def test_warned(gemini_mock):
+            gemini_mock.reply(text="Hello.")
+            assert generate(gemini_mock, model="gemini-unheard-of").status == 200
+
+        @pytest.mark.parametrize("n", range(12))
+        def test_silent(gemini_mock, n):
+            assert gemini_mock.requests == []
+    """)
+    lines = ["Notes:", "*warning: *gemini-unheard-of*", "  and 2 more; -v lists them", "Next:", "*record=once, *"]
+    project.run().stdout.fnmatch_lines(lines)
+    project.run("-v").stdout.no_fnmatch_line("*more; -v*")
