@@ -1,0 +1,4 @@
+# Every namespace has its own copy of these.
+replies:
+  - when: {text: ping}
+    text: pong
