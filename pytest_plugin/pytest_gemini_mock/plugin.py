@@ -100,7 +100,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     session.config.stash[_RUN].finish(session)
 
 
-def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter", config: pytest.Config) -> None:
     config.stash[_RUN].report(terminalreporter)
 
 

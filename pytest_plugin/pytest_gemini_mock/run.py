@@ -72,7 +72,7 @@ class Run:
         if self._summary.facts["outside"] and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def report(self, terminal: pytest.TerminalReporter) -> None:
+    def report(self, terminal: "pytest.TerminalReporter") -> None:
         if self._summary and not self.is_worker:
             self._summary.print(terminal)
 

@@ -80,7 +80,7 @@ class Settings:
                 value = config.getini(key)
             except (TypeError, ValueError, pytest.UsageError) as error:
                 raise pytest.UsageError(f"ini key {key}: {error}") from None
-            if value not in (None, ""):
+            if value not in (None, "", []):
                 self._ini[name] = _checked(f"ini key {key}", name, value, config.rootpath)
             if (value := getattr(arguments, key, None)) is not None:
                 self._command_line[name] = _checked(_flag(name), name, value, config.invocation_params.dir)

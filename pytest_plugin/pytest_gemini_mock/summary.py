@@ -48,7 +48,7 @@ class Summary:
             with suppress(OSError):
                 Path(folder).rmdir()
 
-    def print(self, terminal: pytest.TerminalReporter) -> None:
+    def print(self, terminal: "pytest.TerminalReporter") -> None:
         facts, config = self.facts, terminal.config
         if not (facts["cassettes"] or facts["outside"]):
             return
@@ -69,7 +69,7 @@ class Summary:
         terminal.line(", ".join(f"{count} {name}" for name, count in counts.items()))
         for title, entries in sections.items():
             # A diff is shown whole: it is the only record of what `accept` changed.
-            shown = sorted(entries)[: None if config.get_verbosity() > 0 or title == "Notes" else _MOST_LINES]
+            shown = sorted(entries)[: None if config.option.verbose > 0 or title == "Notes" else _MOST_LINES]
             if shown:
                 terminal.line(f"{title}:", bold=True, red=entries is facts["outside"])
             for entry in shown:
