@@ -89,11 +89,12 @@ class GenerateContent:
                 part.get("text", "") for part in parts if planted("prints-thoughts") or not part.get("thought")
             )
             calls = [part["functionCall"] for part in parts if "functionCall" in part]
+            calls = [call for call in calls if "args" in call or not planted("skips-calls-without-args")]
             if (kept := self.kept(parts)) or planted("replays-empty-turns"):
                 self.history.append({"role": "model", "parts": kept})
             if not calls or (planted("stops-at-text") and text) or (planted("calls-once") and round_number):
                 break
-            values = results_of([call["args"] for call in calls])
+            values = results_of([call.get("args", {}) for call in calls])
             responses = [
                 {"id": call.get("id"), "name": call["name"], "response": {"result": value}}
                 for call, value in zip(calls, values, strict=True)
@@ -116,6 +117,8 @@ class GenerateContent:
             if planted("requires-usage") and "totalTokenCount" not in chunk["usageMetadata"]:
                 sys.exit("no usage")
             candidate = chunk.get("candidates", [{}])[0]
+            if planted("skips-contentless-candidates") and "content" not in candidate:
+                candidate = {"finishReason": "STOP"}
             content = candidate.get("content", {})
             arrived = content["parts"] if planted("requires-parts") else content.get("parts", [])
             parts += arrived[:1] if planted("reads-first-part") else arrived

@@ -54,6 +54,8 @@ BUGS = [
     ("variant-partless-last-chunk variant-partless-last-chunk-calls", "requires-parts", "generate", "KeyError"),
     ("variant-usage-last", "requires-usage", "generate", "no usage"),
     ("variant-no-call-ids-calls", "keys-calls-by-id", "generate", "[signature-missing]"),
+    ("variant-absent-arguments", "skips-calls-without-args", "generate", "never answered"),
+    ("variant-absent-content", "skips-contentless-candidates", "generate", "SAFETY"),
     ("variant-one-chunk", "reads-first-part", "generate", "has lost"),
     ("variant-one-chunk-calls", "reads-first-part", "generate", "never answered"),
     ("variant-per-character", "drops-blank-chunks", "generate", "lacks some characters"),

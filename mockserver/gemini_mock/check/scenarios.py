@@ -223,10 +223,16 @@ _WRITTEN = (
 # A variant is tried on answers and on calls, unless one of the two has nothing to add.
 _FOR_ANSWERS = {"keep-alive", "created-without-status", "usage-last", "per-character", "split-reads"}
 _FOR_CALLS = {"no-summary", "split-arguments", "no-call-ids", "long-signature"}
+# These change neither, so they borrow the scenario whose reply they do change.
+_FOR_TOPIC = {"absent-arguments": "no-arguments", "absent-content": "blocked-answer"}
 
 
 def _of_variant(variant: Variant) -> Iterator[Scenario]:
     topic, summary = f"variant-{variant.name}", variant.summary
+    if variant.name in _FOR_TOPIC:
+        borrowed = next(each for each in _WRITTEN if each.topic == _FOR_TOPIC[variant.name])
+        yield replace(borrowed, topic=topic, summary=summary, streams=BOTH, variant=variant)
+        return
     streams = STREAM if "sse" in variant.forms else UNARY
     if variant.name not in _FOR_CALLS:
         first = _ACCENTED if variant.pieces else _RIVER  # only bytes can be cut inside a character

@@ -120,11 +120,21 @@ def _characters(step: Step) -> list[object]:
     return [each for piece in step.pieces for each in (piece if type(piece) is str else [piece])]
 
 
-def _without_call_ids(chunks: list[Json]) -> list[Json]:
-    for candidate in [each for chunk in chunks for each in chunk.get("candidates", ())]:
-        for part in candidate["content"].get("parts", ()):
-            if "functionCall" in part:
-                part["functionCall"] = without(part["functionCall"], "id")
+def _change_calls(change: Callable[[Json], Json]) -> Callable[[list[Json]], list[Json]]:
+    def documents(chunks: list[Json]) -> list[Json]:
+        for candidate in [each for chunk in chunks for each in chunk.get("candidates", ())]:
+            for part in candidate["content"].get("parts", ()):
+                if "functionCall" in part:
+                    part["functionCall"] = change(part["functionCall"])
+        return chunks
+
+    return documents
+
+
+def _without_empty_content(chunks: list[Json]) -> list[Json]:
+    for candidate in chunks[-1].get("candidates", ()):
+        if not candidate["content"]:
+            del candidate["content"]
     return chunks
 
 
@@ -215,7 +225,23 @@ _TABLE = (
         "Recordings of Gemini 2.5 and early Gemini 3.",
         ("generateContent",),
         _ANY_FORM,
-        documents=_without_call_ids,
+        documents=_change_calls(lambda call: without(call, "id")),
+    ),
+    Variant(
+        "absent-arguments",
+        "A call with no arguments has no `args` key.",
+        "A bug report from Vertex; Google's SDK marks the field optional.",
+        ("generateContent",),
+        _ANY_FORM,
+        documents=_change_calls(lambda call: call if call.get("args") else without(call, "args")),
+    ),
+    Variant(
+        "absent-content",
+        "A candidate that was stopped before it said anything has no `content` key.",
+        "A recording from Vertex.",
+        ("generateContent",),
+        _ANY_FORM,
+        documents=_without_empty_content,
     ),
     Variant(
         "one-chunk",
