@@ -57,7 +57,8 @@ def run(bench: Bench) -> str:
         rows,
         "Each size gets a new process. A request's peak is what its first sending adds to the server; a command's is"
         f" its whole process, without its drivers. Linear means that both grew at most {_ALLOWANCE} times as fast as"
-        " the input did from the row above. An image's size is that of its base64.",
+        " the input did from the row above. An image's size is that of its base64."
+        " `check` runs every scenario on a trivial client, and its time includes their fixed waits.",
     )
 
 
