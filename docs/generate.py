@@ -78,14 +78,19 @@ def _ask(server, prompt, level):
 def picture():
     """The log of a hit, a miss and a refusal, from a real run."""
     console = Console(record=True, width=112, file=io.StringIO(), markup=False, highlight=False)
-    with tempfile.TemporaryDirectory() as folder, chdir(folder), MockServer(bundled=True) as stand_in:
-        with MockServer("weather.yaml", record="once", upstream=stand_in.url) as server:
-            _ask(server, "What is the weather in Oslo?", "low")
-            server.load("weather.yaml")
-            for prompt, level in (("Oslo", "low"), ("Bergen", "high"), ("Oslo", "minimal")):
-                _ask(server, f"What is the weather in {prompt}?", level)
-            for entry in server.requests:
-                console.print(entry.report(), style="bright_red" if entry.status == 400 else "")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        MockServer(bundled=True) as stand_in,
+        MockServer() as server,
+    ):
+        server.load("weather.yaml", record="once", upstream=stand_in.url)
+        _ask(server, "What is the weather in Oslo?", "low")
+        server.load("weather.yaml")
+        for prompt, level in (("Oslo", "low"), ("Bergen", "high"), ("Oslo", "minimal")):
+            _ask(server, f"What is the weather in {prompt}?", level)
+        for entry in server.requests:
+            console.print(entry.report(), style="bright_red" if entry.status == 400 else "")
     svg = console.export_svg(title="gemini-mock serve weather.yaml", unique_id="log")
     return re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)  # the picture fetches nothing
 

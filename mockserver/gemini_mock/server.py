@@ -166,7 +166,7 @@ class MockServer:
         namespaces = self._app.namespaces
         with _one_error_type():
             if recorder := namespaces.recorder:
-                namespaces.stop_recording()
+                namespaces.record_with(None)
                 if self._runner:
                     self._runner.wait_for(recorder.settle())
                 recorder.close()
@@ -186,7 +186,7 @@ class MockServer:
                 if options.key_from and not is_loopback(self._address[0]):
                     raise MockError("`key_from` lends your key to any caller, so it works on loopback only")
                 self._upstream = self._upstream or Upstream()
-                namespaces.recorder = Recorder(target, options, namespaces.redactor(), self._upstream)
+                namespaces.record_with(Recorder(target, options, namespaces.redactor(), self._upstream))
         return namespaces
 
 

@@ -19,7 +19,7 @@ def build(url: str) -> "genai.Client":
     try:
         from google import genai
     except ImportError:
-        message = "gemini_client needs google-genai: pip install 'gemini-mock[genai]'"
+        message = "gemini_client needs google-genai: pip install google-genai"
         raise pytest.fail.Exception(message, pytrace=False) from None
 
     key = os.environ.get("GOOGLE_API_KEY") or os.environ.get("GEMINI_API_KEY")

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -135,7 +134,6 @@ def test_run_passes_on_signals(number):
     command = [*COMMAND, "run", "--", sys.executable, "-uc", program]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        time.sleep(0.1)
         process.send_signal(number)
     assert process.returncode == 42
 

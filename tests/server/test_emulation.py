@@ -6,7 +6,7 @@ import re
 
 import openai
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gemini_mock.protocol.apis import read_reply
@@ -181,7 +181,9 @@ replies = st.fixed_dictionaries(
     },
 )
 models = st.sampled_from([MODEL, "gemini-2.5-flash"])
-seeded = settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=["function_scoped_fixture"])
+seeded = settings(
+    derandomize=True, max_examples=40, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 ASKERS = {
     "generateContent": lambda server, model, stream, cap: generate(
         server, "Hi", model, stream, {**SUMMARIES, "maxOutputTokens": cap}, tools=[{"functionDeclarations": [LOOKUP]}]

@@ -108,6 +108,11 @@ def test_other_routes_match_by_method_path_query_and_body(server, load):
     assert send(server, "/v1/files?pageSize=2", method="DELETE").status == 400
 
 
+def test_the_model_in_another_routes_body_counts(server, load):
+    load(exchange({"model": "models/a"}, {"name": "cachedContents/1"}, "/v1beta/cachedContents"))
+    assert [send(server, "/v1/cachedContents", {"model": f"models/{name}"}).status for name in "ab"] == [200, 400]
+
+
 def test_no_header_leads_to_the_live_api_or_injects_another(server, load):
     headers = {
         "x-goog-upload-url": "https://generativelanguage.googleapis.com/upload/v1beta/files?upload_id=7",

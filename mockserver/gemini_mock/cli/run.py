@@ -56,25 +56,32 @@ def run(paths: tuple[str, ...], command: list[str], verbose: bool, **options: An
 
 def _wait(command: list[str], variables: dict[str, str]) -> int:
     """The exit status, as a shell would give it."""
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
+
+    def pass_on(number: int, _: object) -> None:
+        if child is None:
+            early.append(number)
+        elif not (number == signal.SIGINT and _has_the_keyboard()):  # Ctrl-C has reached the child already
+            child.send_signal(number)
+
+    for name in _PASSED_ON:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), pass_on)
     try:
         # `which` finds npm.cmd and the like on Windows.
         child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], env=os.environ | variables)
     except OSError as error:
         say(printable(f"gemini-mock: cannot run {command[0]}: {error.strerror}"), "red")
         sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
-
-    def pass_on(number: int, _: object) -> None:
-        if not (number == signal.SIGINT and _has_the_keyboard()):  # Ctrl-C has reached the child already
-            child.send_signal(number)
-
-    for name in _PASSED_ON:
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), pass_on)
+    for number in early:
+        child.send_signal(number)
     status = child.wait()
     return 128 - status if status < 0 else status
 
 
 def _has_the_keyboard() -> bool:
-    if sys.platform == "win32":
-        return True
-    return os.isatty(0) and os.tcgetpgrp(0) == os.getpgrp()
+    try:
+        return sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False

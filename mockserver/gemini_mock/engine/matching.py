@@ -12,6 +12,7 @@ from ..protocol.wire import Json
 
 _IGNORED = "<ignored>"
 _OPAQUE = ("signature", "data")
+_LONGEST_WORD = 64  # a tool's arguments may use those names too, for short values
 
 
 class Matcher:
@@ -33,7 +34,10 @@ class Matcher:
     def _masked(self, tree: Json, request: Request) -> Any:
         messages = CODECS[request.route.api].messages
         paths = [["" if path[0] == messages else path[0], *path[1:]] for path in self._fields if path]
-        return self._mask(tree, paths)
+        masked = self._mask(tree, paths)
+        if "model" in masked:  # a pattern for numbers must not make two models one
+            masked["model"] = tree["model"]
+        return masked
 
     def _mask(self, value: Any, paths: list[list[str]]) -> Any:
         if type(value) is str:
@@ -47,7 +51,8 @@ class Matcher:
             below = [path[1:] for path in paths if path[0] in ("*", camel(str(name)))]
             if [] in below:
                 continue
-            masked = item if name in _OPAQUE and type(item) is str and len(item) > 64 else self._mask(item, below)
+            is_opaque = name in _OPAQUE and type(item) is str and len(item) > _LONGEST_WORD
+            masked = item if is_opaque else self._mask(item, below)
             if masked != {} or not below:  # an object that held only ignored fields is as good as absent
                 kept[name] = masked
         return kept if type(value) is dict else list(kept.values())

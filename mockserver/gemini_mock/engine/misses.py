@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from ..protocol.apis import CODECS
+from ..protocol.keys import ROUTE
 from ..protocol.request import Request
 from ..protocol.wire import Json
 from .differences import Difference, differences
@@ -82,7 +83,7 @@ def explain(request: Request, key: bytes, library: "Library", scripts: list["Scr
 
 def _nearest(request: Request, key: bytes, library: "Library") -> list[str]:
     def distance(pair: tuple[Recording, list[Difference]]) -> float:
-        return sum(100 if each.path == "route" else each.weight for each in pair[1])
+        return sum(100 * each.weight + 10 if each.path == ROUTE else each.weight for each in pair[1])
 
     nearest, found = min(((each, compare(each, key, request)) for each in library.neighbours.near(key)), key=distance)
     if not found:

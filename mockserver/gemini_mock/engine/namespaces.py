@@ -29,33 +29,33 @@ class Namespaces:
         self._listener = listener
         self._verbose = verbose
         self._redactor: Redactor | None = None
-        self._default: Session | None = None
+        self._default = self._new_session()
         self._named: Bounded[str, Session] = Bounded(MOST_NAMESPACES)
         self._warned: Bounded[str, bool] = Bounded(1000)
 
     def session(self, name: str = "") -> Session:
-        session = self._named.get(name) if name else self._default
-        if session is None:
-            session = Session(self.library, self.options, self._heard, self.redactor, self.recorder is not None)
-        if name:
-            self._named.put(name, session)  # anew each time, so that the one forgotten is the one longest idle
-        else:
-            self._default = session
+        if not name:
+            return self._default
+        session = self._named.get(name) or self._new_session()
+        self._named.put(name, session)  # anew each time, so that the one forgotten is the one longest idle
         return session
+
+    def _new_session(self) -> Session:
+        return Session(self.library, self.options, self._heard, self.redactor, self.recorder is not None)
 
     def reset(self, name: str = "") -> None:
         if name:
             self._named.discard(name)
         else:
-            self._default = None
+            self._default = self._new_session()
 
     def sessions(self) -> list[Session]:
         return [self.session(), *filter(None, map(self._named.get, list(self._named)))]
 
-    def stop_recording(self) -> None:
+    def record_with(self, recorder: "Recorder | None") -> None:
         for session in self.sessions():
-            session.recording = False
-        self.recorder = None
+            session.recording = recorder is not None
+        self.recorder = recorder
 
     def configure(self, name: str, changes: Mapping[str, Any]) -> None:
         session = self.session(name)

@@ -63,7 +63,7 @@ class App:
             }
             return await self._control(control, receive, send)  # type: ignore[no-any-return]
 
-        session = namespaces.session(name)
+        session, recorder = namespaces.session(name), namespaces.recorder
         try:
             response = session.answer(call)
         except Exception as error:
@@ -71,10 +71,8 @@ class App:
             session.journal.add(Event(call, "failed", 500, explanation=f"A bug in gemini-mock: {error!r}"))
             response = _notice(call, "internal error; the log has the details.", 500)
         if response is None:
-            assert namespaces.recorder
-            return await namespaces.recorder.forward(
-                call, session.journal, _base_url(scope, name), extra, receive, send
-            )
+            assert recorder
+            return await recorder.forward(call, session.journal, _base_url(scope, name), extra, receive, send)
         if response.links:
             extra = extra + linked(response.links, _base_url(scope, name))
         return await deliver(response, extra, receive, send)

@@ -12,6 +12,8 @@ from .spelling import whole_numbers
 from .steps import Step
 from .wire import Json
 
+ROUTE = "URL path"
+
 _WHOLE_FLOAT = re.compile(rb"\.0[,}\]]")
 
 
@@ -20,10 +22,13 @@ def meaning(request: Request) -> Json:
     route = request.route
     codec = CODECS[route.api]
     # The empty name sorts first, so that keys with the same conversation are neighbours.
-    tree = {**request.settings, "": conversation(request, codec.parts), "model": request.model or route.name}
-    tree["route"] = f"{route.api} {route.action}"
+    tree = {**request.settings, "": conversation(request, codec.parts)}
+    if route.action in ("generate", "count"):
+        tree["model"], tree[ROUTE] = request.model, f"{route.api} {route.action}"
+    else:
+        tree[ROUTE] = route.name if route.action == "other" else f"{route.api} {route.action} {route.name}"
     if route.query:
-        tree["query"] = route.query
+        tree["URL query"] = route.query
     return tree
 
 
