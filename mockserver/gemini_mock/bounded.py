@@ -33,5 +33,15 @@ class Bounded(Generic[K, V]):
     def discard(self, key: K) -> None:
         self._room += self._items.pop(key, (None, 0))[1]
 
+    def drain(self) -> list[V]:
+        """Take out all the values, oldest first."""
+        taken = list(self._items.values())
+        self._items.clear()
+        self._room += sum(size for _, size in taken)
+        return [value for value, _ in taken]
+
+    def __len__(self) -> int:
+        return len(self._items)
+
     def __iter__(self) -> Iterator[K]:
         return iter(self._items)

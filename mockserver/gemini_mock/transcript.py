@@ -29,7 +29,7 @@ def lines(recording: Recording, request: Request, shown: int) -> Iterator[Line]:
         yield from step_lines(step)
     if failure := recording.failure():
         yield "error", f"{failure.status} {failure.message.strip()}"
-    elif reply := recording.reply():
+    elif reply := recording.reply:
         yield from _reply(reply)
     else:
         yield "reply", f"{recording.exchange.status} {_clip(recording.exchange.body)}"

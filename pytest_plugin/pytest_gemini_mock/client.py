@@ -1,8 +1,11 @@
-"""A `genai.Client` that is cheap to build."""
+"""A `genai.Client` that is new for each test, and cheap because its HTTP clients are not."""
 
+import atexit
 import os
 import ssl
-from typing import TYPE_CHECKING
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -11,8 +14,22 @@ from gemini_mock.environment import uses_vertex
 if TYPE_CHECKING:
     from google import genai
 
-# The SDK would spend 50 ms loading certificates, which plain HTTP on loopback never needs.
-_NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+@cache
+def _http_options(sdk_version: str) -> dict[str, Any]:
+    http = import_module("httpx2" if int(sdk_version.partition(".")[0]) >= 3 else "httpx")
+    # The SDK would spend 50 ms loading certificates, which plain HTTP on loopback never needs.
+    no_certificates = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    arguments = {"verify": no_certificates, "trust_env": False, "timeout": None}
+    blocking = http.Client(**arguments, limits=http.Limits(max_connections=None))
+    atexit.register(blocking.close)
+    return {
+        "httpx_client": blocking,
+        # A connection that was kept would belong to one event loop.
+        "httpx_async_client": http.AsyncClient(**arguments, limits=http.Limits(max_keepalive_connections=0)),
+        "client_args": {"verify": no_certificates},
+        "async_client_args": {"verify": no_certificates, "ssl": no_certificates},
+    }
 
 
 def build(url: str) -> "genai.Client":
@@ -26,11 +43,6 @@ def build(url: str) -> "genai.Client":
     vertex = uses_vertex()
     if not (key or vertex):
         pytest.fail("gemini_client has no key. To record, set GEMINI_API_KEY.", pytrace=False)
-    arguments = {"verify": _NO_CERTIFICATES, "trust_env": False}
-    options = genai.types.HttpOptions(
-        base_url=os.environ["GOOGLE_VERTEX_BASE_URL"] if vertex else url,
-        headers={"connection": "close"},  # a pooled connection would belong to one event loop
-        client_args=arguments,
-        async_client_args={**arguments, "ssl": _NO_CERTIFICATES},
-    )
+    base_url = os.environ["GOOGLE_VERTEX_BASE_URL"] if vertex else url
+    options = genai.types.HttpOptions(base_url=base_url, **_http_options(genai.__version__))
     return genai.Client(api_key=None if vertex else key, http_options=options)

@@ -62,7 +62,10 @@ class Project:
         return sorted(path.name for path in self.cassettes.iterdir())
 
     def run(self, *arguments):
-        return self.pytester.runpytest_inprocess("-p", "pytest_gemini_mock.plugin", "--strict-markers", *arguments)
+        quiet = "-Wignore::pytest.PytestAssertRewriteWarning"  # older pytest minds that the plugin is already imported
+        return self.pytester.runpytest_inprocess(
+            "-p", "pytest_gemini_mock.plugin", "--strict-markers", quiet, *arguments
+        )
 
     def spawn(self, *arguments):
         """In a process of its own, loading the plugin by its entry point."""

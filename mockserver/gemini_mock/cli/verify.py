@@ -85,7 +85,7 @@ class _Verifier:
                 body = await response.aread()
         except UpstreamError as error:
             raise MockError(self._redactor.text(f"cannot reach the upstream: {error}")) from None
-        if (old := recording.reply()) and (new := read_reply(route.api, body)):
+        if (old := recording.reply) and (new := read_reply(route.api, body)):
             chain.learn(old, new)
         changes = drift(route, (exchange.status, exchange.body), (response.status_code, body))
         self.counts["drifted" if changes else "unchanged"] += 1

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ..bounded import Bounded
 from ..options import Options
 from ..protocol.apis import CODECS
 from ..protocol.faults import FAULTS
@@ -23,11 +24,14 @@ from .store import Store, accepted
 if TYPE_CHECKING:
     from ..scripts.scripted import Scripted
 
+_MOST_UNNOTED = 10_000
+
 
 class Answerer:
     def __init__(self, options: Options) -> None:
         self.store = Store()
-        self.ledger = Ledger()
+        self._ledger = Ledger()
+        self._unnoted: Bounded[int, Reply] = Bounded(_MOST_UNNOTED)
         self._unread: dict[Recording, None] = {}
         self._serial = 0
         self.configure(options)
@@ -37,13 +41,21 @@ class Answerer:
         self._fixed_time = "" if options.clock == "now" else options.now()
         self._is_plain = not (options.variant or options.delay or options.interval)
 
+    def ledger(self, needed: bool) -> Ledger:
+        """Brought up to date only when `needed`: an opening prompt holds no signature to look up."""
+        if needed:
+            self.catch_up()
+            for reply in self._unnoted.drain():
+                self._ledger.note(reply)
+        return self._ledger
+
     def catch_up(self) -> None:
         """Decode what was replayed. Put off until a request depends on it, so that a hit costs only a look-up."""
         for recording in self._unread:
             if recording.route.action == "delete" and recording.exchange.status == 200:
                 self.store.forget(recording.route.name)
-            elif reply := recording.reply():
-                self.ledger.note(reply)
+            elif reply := recording.reply:
+                self._ledger.note(reply)
                 if recording.route.action == "get":
                     self.store.update(reply)
                 elif reply.id and recording.route.api == "interactions":
@@ -127,7 +139,6 @@ class Answerer:
         self, reply: Reply, request: Request, model: Model, variant: Variant, event: Event, polls: int = 1
     ) -> Response:
         event.reply = reply
-        self.ledger.note(reply)
         stored = request.store and bool(reply.id)
         if stored and request.background and request.form == "unary":
             response = accepted(reply, request)
@@ -135,6 +146,7 @@ class Answerer:
             ids = stored and (request.background or (bool(event.fault) and FAULTS[event.fault].resumable))
             response = render(reply, request, model, variant, event_ids=ids)
         event.size += sum(map(len, response.pieces))
+        self._unnoted.put(id(reply), reply, event.size)
         if stored:
             self.store.put(request, reply, len(event.call.body) + event.size, variant, polls)
         return self._delivered(response, request, variant, event)
@@ -156,5 +168,5 @@ class Answerer:
 
 def _whole_reply(recording: Recording) -> Reply | None:
     """None for a stream that broke off, which has no equal in another form."""
-    reply = recording.reply()
+    reply = recording.reply
     return reply if reply and reply.is_whole else None

@@ -66,8 +66,8 @@ class Recording:
     def request(self) -> Request:
         return read_request(call_of(self.exchange))
 
+    @cached_property
     def reply(self) -> Reply | None:
-        """Decoded anew each time, so the caller may change it."""
         is_reply = self.exchange.status == 200 and self.route.action in ("generate", "get")
         return read_reply(self.route.api, self.exchange.body) if is_reply else None
 

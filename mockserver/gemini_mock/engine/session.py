@@ -148,8 +148,8 @@ class Session:
         if request.route.action != "generate":
             return
         answerer = self._answerer
-        answerer.catch_up()
-        case = Case(request, self._model(request), answerer.ledger, event.call.headers.get(b"user-agent", b""))
+        ledger = answerer.ledger(needed=not request.is_opening)
+        case = Case(request, self._model(request), ledger, event.call.headers.get(b"user-agent", b""))
         if request.previous:
             previous = answerer.store.get(request.previous)
             case.previous_found, case.pending = previous is not None, previous.pending if previous else None

@@ -32,6 +32,14 @@ class Request(Struct, gc=False):
     problem: str = ""  # why the body could not be read; the other fields are then empty
 
     @property
+    def is_opening(self) -> bool:
+        """It holds nothing but a user's plain text, and follows no stored interaction."""
+        for step in self.steps:
+            if step.role != "user" or step.kind != "text" or step.signature:
+                return False
+        return not self.previous
+
+    @property
     def newest(self) -> list[Step]:
         """The last message, if it is the user's. Results spread over several messages count as one."""
         steps = self.steps

@@ -117,9 +117,8 @@ def _rules_for(api: Api, has_history: bool) -> list[Rule]:
 
 def judge(case: Case, disabled: Collection[str]) -> tuple[Finding | None, list[Finding]]:
     """The first refusal, and the warnings."""
-    has_history = any(s.role != "user" or s.kind != "text" or s.signature for s in case.request.steps)
     warnings: list[Finding] = []
-    for each in _rules_for(case.api, has_history or bool(case.request.previous)):
+    for each in _rules_for(case.api, not case.request.is_opening):
         if (finding := each.check(case)) and each.id not in disabled:
             finding.rule = each.id
             if not each.warns:

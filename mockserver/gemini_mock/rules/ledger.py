@@ -1,6 +1,7 @@
 """The signatures that we have sent, and what they were on."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -23,8 +24,7 @@ class Ledger:
         self._issues: Bounded[str, Issue] = Bounded(_MOST, 16 * MB)
         self._by_step: Bounded[tuple[str, str], str] = Bounded(_MOST, 16 * MB)
         self._counts: Bounded[int, int] = Bounded(_MOST)
-        self._sorted: list[tuple[bytes, str]] | None = None
-        self._decoded: dict[str, bytes] = {}
+        self._sorted: list[tuple[bytes, str]] | None = None  # built when the first foreign signature turns up
 
     def note(self, reply: Reply) -> None:
         for candidate in reply.candidates:
@@ -34,13 +34,21 @@ class Ledger:
                 if step.signature:
                     count += 1
                     owner = call if call and step.kind == "thought" else step  # a thought signs for the first call
-                    self._issues.put(canonical(step.signature), Issue(step.signature, owner.id), len(step.signature))
-                    if owner.id:
-                        self._by_step.put((owner.kind, owner.id), step.signature, len(step.signature))
-                    self._sorted = None
+                    self._note_signature(step.signature, owner)
             look = _look(candidate.steps)
             earlier = self._counts.get(look)
             self._counts.put(look, count if earlier is None else min(count, earlier))
+
+    def _note_signature(self, signature: str, owner: Step) -> None:
+        spelled = canonical(signature)
+        self._issues.put(spelled, Issue(signature, owner.id), len(signature))
+        if owner.id:
+            self._by_step.put((owner.kind, owner.id), signature, len(signature))
+        if self._sorted is not None and len(self._sorted) > 2 * len(self._issues):
+            self._sorted = None  # most of it has been forgotten, or was noted twice
+        elif self._sorted is not None:
+            for entry in _decoded([spelled]):
+                insort(self._sorted, entry)
 
     def issue(self, spelled: str) -> Issue | None:
         return self._issues.get(spelled)
@@ -65,7 +73,9 @@ class Ledger:
             if issue := self._issues.get(text):
                 return issue.signature, "base64-encoded again"
             inner = decode(text) or b""
-        issued = self._in_order()
+        if self._sorted is None:
+            self._sorted = sorted(_decoded(self._issues))
+        issued = self._sorted  # in order, a cut signature sits right before its origin, and an extended one after
         at = bisect_left(issued, (raw, ""))
         if at < len(issued) and len(raw) >= _SHORTEST_CUT and issued[at][0].startswith(raw):
             return issued[at][1], "cut short"
@@ -73,13 +83,9 @@ class Ledger:
             return issued[at - 1][1], "extended"
         return None
 
-    def _in_order(self) -> list[tuple[bytes, str]]:
-        # Built only when a foreign signature turns up. In order, a cut one sits right before its origin.
-        if self._sorted is None:
-            known = self._decoded
-            self._decoded = {text: known.get(text) or decode(text) or b"" for text in self._issues}
-            self._sorted = sorted((raw, text) for text, raw in self._decoded.items() if len(raw) >= _SHORTEST_CUT)
-        return self._sorted
+
+def _decoded(signatures: Iterable[str]) -> list[tuple[bytes, str]]:
+    return [(raw, text) for text in signatures if len(raw := decode(text) or b"") >= _SHORTEST_CUT]
 
 
 def _look(steps: list[Step]) -> int:

@@ -13,6 +13,7 @@ from .parts import finish_part, write_part, write_piece
 
 EVENT_END = b"\r\n\r\n"
 _FRAME = b"data: %b" + EVENT_END
+_PARTS_GAP, _COUNT_GAP = orjson.Fragment(b"\0b"), orjson.Fragment(b"\0d")  # JSON itself never holds a NUL
 
 
 def adopt(reply: Reply, request: Request, model: Model, mint: Mint) -> None:
@@ -66,28 +67,32 @@ def events(reply: Reply, request: Request, model: Model) -> list[bytes]:
     if not reply.candidates:
         return [_FRAME % orjson.dumps(_document(reply, []))]
     chunks = [_chunks(candidate, model) for candidate in reply.candidates]
-    usage = reply.usage
-    # One document is reused for every chunk: building fifty would cost more than all the rest.
-    content: Json = {"parts": None, "role": "model"}
-    current = {"content": content, "index": 0}
-    document = _document(replace(reply, extra=None), [current])
-    silent, counts = _usage(replace(usage, output=0)), document["usageMetadata"]
+    usage, dumps = reply.usage, orjson.dumps
     rate = usage.output / max(1, sum([size for stream in chunks for _, size in stream]))
     base, sent = usage.total - usage.output, 0
     frames = []
-    for current["index"], stream in enumerate(chunks):
-        for content["parts"], size in stream[:-1]:
+    for index, stream in enumerate(chunks):
+        counted = _template(reply, index, counted=True)
+        for parts, size in stream[:-1]:
             sent += size
-            if sent and usage.output:
-                output = counts["candidatesTokenCount"] = int(sent * rate) or 1
-                counts["totalTokenCount"] = base + output
-                document["usageMetadata"] = counts
+            if sent and rate:
+                output = int(sent * rate) or 1
+                frames.append(counted % (dumps(parts), output, base + output))
             else:
-                document["usageMetadata"] = silent
-            frames.append(_FRAME % orjson.dumps(document))
+                frames.append(_template(reply, index, counted=False) % dumps(parts))
     last = [_finished(reply, each, chunks[index][-1][0], index) for index, each in enumerate(reply.candidates)]
     frames.append(_FRAME % orjson.dumps(_document(reply, last)))
     return frames
+
+
+def _template(reply: Reply, index: int, counted: bool) -> bytes:
+    """A frame with gaps for its parts and, if `counted`, its running counts. Fifty whole dumps would be too slow."""
+    candidate = {"content": {"parts": _PARTS_GAP, "role": "model"}, "index": index}
+    usage = replace(reply.usage, output=int(counted))
+    document = _document(replace(reply, usage=usage, extra=None), [candidate])
+    if counted:
+        document["usageMetadata"].update(candidatesTokenCount=_COUNT_GAP, totalTokenCount=_COUNT_GAP)
+    return (_FRAME % orjson.dumps(document)).replace(b"%", b"%%").replace(b"\0", b"%")
 
 
 def _chunks(candidate: Candidate, model: Model) -> list[tuple[list[Json], int]]:
