@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+OLDEST := .cache/oldest
+CLIENTS := $(BIN)/python examples/clients/clients.py
 
-.PHONY: serve test lint format
+.PHONY: serve test lint format docs test-installs test-sdks test-clients test-oldest bench soak
 
 serve: $(READY)
 	@$(BIN)/gemini-mock serve
@@ -19,6 +21,35 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: $(READY)
+	$(BIN)/python docs/generate.py
+
+# Needs Node.
+test-installs: $(READY)
+	$(BIN)/pytest -q -m installs tests/installs
+	cd examples/node && npm install --no-package-lock --silent && PATH="$(abspath $(BIN)):$$PATH" npm test
+
+# These two need Node, Go, Java and Maven.
+test-sdks: $(READY)
+	$(CLIENTS) guides
+	$(CLIENTS) google
+
+test-clients: $(READY)
+	$(CLIENTS) pairs
+	-$(CLIENTS) check all
+
+test-oldest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[dev]'
+	$(OLDEST)/bin/pytest -n auto -q
+
+# These two need Linux, wrk and Node.
+bench: $(READY)
+	$(BIN)/python -m benchmarks
+
+soak: $(READY)
+	$(BIN)/python -m benchmarks soak
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
