@@ -103,6 +103,12 @@ def test_a_driver_that_always_streams_still_gets_scenarios_with_no_streamed_twin
     assert done.verdicts == {"text/unary": "skip", "text/stream": "pass", "blocked-answer/unary": "fail"}
 
 
+def test_a_client_may_turn_down_a_model_that_the_user_did_not_choose(check):
+    done = check(python("import os; exit('no tools on ' + os.environ['GEMINI_MOCK_MODEL'])"), "-s", "2.5-calls")
+    assert done.verdicts == {"2.5-calls/stream": "skip"}
+    assert "no tools on gemini-2.5-flash" in done.stdout
+
+
 def test_the_openai_endpoint_is_graded_too(check):
     driver = [sys.executable, ROOT / "examples/clients/python/openai_chat.py"]
     done = check(driver, "-s", "parallel-calls/unary", "-s", "malformed-call/unary")

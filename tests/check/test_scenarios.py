@@ -51,7 +51,7 @@ BUGS = [
     ("variant-keep-alive", "parses-comments", "chained", "JSONDecodeError"),
     ("variant-created-without-status", "requires-status", "chained", "no status"),
     ("variant-split-arguments-calls", "parses-each-fragment", "chained", "JSONDecodeError"),
-    ("variant-partless-last-chunk variant-partless-last-chunk-calls", "requires-parts", "generate", "KeyError"),
+    ("variant-partless-last-chunk", "requires-parts", "generate", "KeyError"),
     ("variant-usage-last", "requires-usage", "generate", "no usage"),
     ("variant-no-call-ids-calls", "keys-calls-by-id", "generate", "[signature-missing]"),
     ("variant-absent-arguments", "skips-calls-without-args", "generate", "never answered"),
@@ -130,7 +130,7 @@ def test_one_bug_does_not_hide_the_others():
 
 
 def test_a_reply_that_the_api_cannot_express_is_skipped():
-    scenario = replace(*select(["blocked-answer"]), replies=[{"finish": "LANGUAGE"}])
+    scenario = replace(*select(["token-cap/unary"]), replies=[{"finish": "LANGUAGE"}])
     assert runner("chained").run(scenario).finding.verdict == "skip"
 
 

@@ -21,6 +21,8 @@ class Result:
 
 
 def grade(scenario: Scenario, trial: Trial) -> Finding:
+    if scenario.model and trial.ending.status and not trial.rounds:
+        return Finding("skip", f"The driver would not call {scenario.model}: {trial.complaint}")
     if finding := breakdown(scenario, trial):
         return finding
     first = trial.rounds[0].entry

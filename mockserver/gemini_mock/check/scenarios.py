@@ -23,7 +23,9 @@ from .judges import Judge
 UNARY, STREAM, BOTH = (False,), (True,), (False, True)
 _QUESTIONS = ("Which river runs through Vienna?", "And which mountain is the highest in Austria?", "Name a lake, too.")
 _NATIVE: tuple[Api, ...] = ("generateContent", "interactions")
+_WITH_FINISHES: tuple[Api, ...] = ("generateContent", "openai")
 _OLDER_MODEL = "gemini-2.5-flash"
+_IMAGE_MODEL = "gemini-3-pro-image-preview"  # some clients sign images only for a model that makes them
 _RETRY_SECONDS = 1.5
 
 
@@ -150,6 +152,7 @@ _WRITTEN = (
     replace(
         _signed("image-signature", "A signed image.", _RIVER | {"media": _image()}),
         outcome=judges.answers_or_declines,
+        model=_IMAGE_MODEL,
         apis=_NATIVE,
     ),
     replace(
@@ -192,13 +195,21 @@ _WRITTEN = (
         advice=[judges.does_not_crash],
     ),
     _unfinished("blocked-prompt", "The prompt is blocked.", {"blocked": True}),
-    _unfinished("blocked-answer", "SAFETY, with no content.", {"finish": "SAFETY"}, UNARY),
-    _unfinished("recitation", "Half an answer, and RECITATION.", _answer(*_HALVES[:2], finish="RECITATION"), STREAM),
+    # Interactions reports these three as it does a blocked prompt, with an HTTP error.
+    replace(
+        _unfinished("blocked-answer", "SAFETY, with no content.", {"finish": "SAFETY"}, UNARY), apis=_WITH_FINISHES
+    ),
+    replace(
+        _unfinished(
+            "recitation", "Half an answer, and RECITATION.", _answer(*_HALVES[:2], finish="RECITATION"), STREAM
+        ),
+        apis=_WITH_FINISHES,
+    ),
     replace(
         _unfinished(
             "malformed-call", "MALFORMED_FUNCTION_CALL, with no content.", {"finish": "MALFORMED_FUNCTION_CALL"}
         ),
-        apis=_NATIVE,
+        apis=("generateContent",),
     ),
     Scenario(
         "continuation",
@@ -221,7 +232,14 @@ _WRITTEN = (
 )
 
 # A variant is tried on answers and on calls, unless one of the two has nothing to add.
-_FOR_ANSWERS = {"keep-alive", "created-without-status", "usage-last", "per-character", "split-reads"}
+_FOR_ANSWERS = {
+    "keep-alive",
+    "created-without-status",
+    "partless-last-chunk",
+    "usage-last",
+    "per-character",
+    "split-reads",
+}
 _FOR_CALLS = {"no-summary", "split-arguments", "no-call-ids", "long-signature"}
 # These change neither, so they borrow the scenario whose reply they do change.
 _FOR_TOPIC = {"absent-arguments": "no-arguments", "absent-content": "blocked-answer"}
