@@ -118,9 +118,9 @@ class MockServer:
         self.finish()
         self._app.namespaces = self._open(paths, options)
 
-    def reply(self, **reply: Any) -> None:
+    def reply(self, text: str | list[str] | None = None, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
-        self.script({"replies": [reply]}, "reply()")
+        self.script({"replies": [{"text": text, **reply}]}, "reply()")
 
     def script(self, script: Mapping[str, Any], source: str = "script()") -> None:
         from .scripts.loading import from_data
@@ -218,7 +218,7 @@ def _save_accepted(namespaces: Namespaces, save: bool) -> None:
             sent = Exchange(call.method, origin + call.target, call.body, old.status, b"", call.text_headers())
             safe = namespaces.redactor().exchange(sent)
             assert old.path
-            changed = replace(old, url=safe.url, request_body=safe.request_body, notes={**old.notes, "accepted": True})
+            changed = replace(safe, index=old.index, notes={**old.notes, "accepted": True})
             by_file.setdefault(old.path, []).append(changed)
         session.accepted.clear()
     for path, exchanges in by_file.items():

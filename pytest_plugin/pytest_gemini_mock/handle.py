@@ -37,10 +37,10 @@ class GeminiMock:
         """What this test has sent, oldest first."""
         return self._server.requests
 
-    def reply(self, **reply: Any) -> None:
+    def reply(self, text: str | list[str] | None = None, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
         __tracebackhide__ = True
-        _briefly(self._server.reply, **reply)
+        _briefly(self._server.reply, text, **reply)
 
     def script(self, script: Mapping[str, Any]) -> None:
         """Add a whole script: a mapping with `replies`."""
@@ -58,7 +58,8 @@ class GeminiMock:
 
     def expect_refusal(self, rule: str | None = None) -> None:
         """Let one request be refused, by this rule if one is named. The test fails if none is."""
-        self._verdict.expect("refused", rule)
+        __tracebackhide__ = True
+        _briefly(self._verdict.expect, "refused", rule)
 
     def __repr__(self) -> str:
         return f"<GeminiMock {self.url}>"

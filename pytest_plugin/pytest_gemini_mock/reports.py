@@ -36,8 +36,9 @@ def annotate(report: pytest.TestReport, lines: list[str]) -> None:
 
 
 def _is_echo(error: BaseException) -> bool:
-    """A client's error that only quotes ours. Its traceback through the SDK would bury the diff."""
-    return not isinstance(error, AssertionError) and f"{_TITLE}: " in str(error)
+    """A client's error that only passes on our miss or refusal. Its traceback through the SDK would bury ours."""
+    is_our_400 = 400 in (getattr(error, "code", None), getattr(error, "status_code", None))
+    return is_our_400 or (not isinstance(error, AssertionError) and f"{_TITLE}: " in str(error))
 
 
 def _origin(raised: pytest.ExceptionInfo[BaseException], item: pytest.Item) -> str:

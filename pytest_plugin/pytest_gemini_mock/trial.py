@@ -39,7 +39,7 @@ class Trial:
             mode = values.get("record", "none")
             own = cassette.open(mode, values.get("accept", False))
             if not own and mode == "none" and values.get("named") == cassette.path:
-                raise MockError(f"{cassette.path} is missing or empty. {cassette.hint()}")
+                raise MockError(f"{cassette.path} is missing or empty. Check the path. {cassette.hint()}")
             options = server_options(values) | {"miss_hint": shortened(cassette.hint(), self.item.config)}
             options["record"] = "new_episodes" if cassette.recording else "none"
             options["variant"] = variant_of(self.item) or values.get("variant")

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from gemini_mock import Entry, MockServer
+from gemini_mock import Entry, MockError, MockServer
+from gemini_mock.rules import REFUSALS
+from gemini_mock.suggestions import suggest
 
 
 class _Expected(NamedTuple):
@@ -23,6 +25,8 @@ class Verdict:
         self._stopped: list[str] = []
 
     def expect(self, outcome: str, rule: str | None = None) -> None:
+        if rule is not None and rule not in REFUSALS:
+            raise MockError(f"unknown rule `{rule}`. {suggest(rule, REFUSALS)}")
         self._expected.append(_Expected(outcome, rule))
         self._expected.sort(key=lambda each: each.rule is None)  # the particular before the general
 

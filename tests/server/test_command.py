@@ -128,9 +128,13 @@ def test_run_records(upstream, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_run_passes_on_signals(number):
-    program = (
-        f"import signal, sys, time; signal.signal({number}, lambda *_: sys.exit(42)); print(flush=True); time.sleep(60)"
-    )
+    program = f"""
+import signal, sys, time
+signal.signal({number}, lambda *_: sys.exit(42))
+print("ready")
+for _ in range(600):
+    time.sleep(0.1)
+"""
     command = [*COMMAND, "run", "--", sys.executable, "-uc", program]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         process.stdout.readline()

@@ -206,7 +206,7 @@ def test_the_first_event_arrives_before_the_upstream_sends_the_second(server, re
 
 
 def test_a_key_is_nowhere_on_disk_in_the_journal_or_in_the_log(cassette):
-    secrets = {name: f"{name}-{KEY}" for name in ("header", "bearer", "query", "cookie")}
+    secrets = {name: f"{name}-{KEY}" for name in ("header", "bearer", "query", "cookie", "mcp", "retrieval")}
     everything = " ".join([*secrets.values(), *(quote(each, safe="") for each in secrets.values())])
     headers = {
         "x-goog-api-key": secrets["header"],
@@ -215,7 +215,11 @@ def test_a_key_is_nowhere_on_disk_in_the_journal_or_in_the_log(cassette):
     }
     path = f"/v1/projects/my-own-project/locations/us/publishers/google/models/{MODEL}:generateContent"
     path += f"?key={quote(secrets['query'], safe='')}"
-    body = {"contents": [user(f"My keys: {everything} and patient 4711")]}
+    tools = [
+        {"mcpServers": [{"streamableHttpTransport": {"headers": {"Authorization": f"Bearer {secrets['mcp']}"}}}]},
+        {"retrieval": {"externalApi": {"apiAuth": {"apiKeyConfig": {"apiKeyString": secrets["retrieval"]}}}}},
+    ]
+    body = {"contents": [user(f"My keys: {everything} and patient 4711")], "tools": tools}
 
     def echo(request):
         request.answer(text_reply(f"{everything} projects/my-own-project/locations/us"), set_cookie=f"a={KEY}")
@@ -226,7 +230,7 @@ def test_a_key_is_nowhere_on_disk_in_the_journal_or_in_the_log(cassette):
             with serving(cassette, "-v", "--redact", r"patient \d+", *options) as process:
                 assert send(process, path, body, headers=headers).status == 200
                 if not options:
-                    seen.append(send(process, path, {"contents": [user(everything)]}, headers=headers).message)
+                    seen.append(send(process, path, {**body, "contents": [user(everything)]}, headers=headers).message)
                 seen.append(send(process, "/__mock/requests").body.decode())
                 seen += [each.read_text() for each in cassette.parent.iterdir() if each.name.endswith("pending")]
                 process.terminate()
@@ -282,6 +286,13 @@ def test_passing_trouble_reaches_the_caller_and_is_saved_only_on_request(
         assert b"finishReason" not in generate(server, stream=True).body
     server.finish()
     assert (cassette.exists(), server.outcomes) == (keep, {"recorded" if keep else "forwarded": 1})
+
+
+def test_a_stand_ins_own_miss_is_not_saved(server, record, cassette):
+    record()
+    assert generate(server).status == 400
+    server.finish()
+    assert (cassette.exists(), server.outcomes) == (False, {"missed": 1})
 
 
 def test_an_unreachable_upstream_is_a_502(server, record):

@@ -180,7 +180,9 @@ def test_token_counts_are_not_estimated_beside_real_ones(server, load):
 
 
 def test_accepting_rewrites_the_request_but_never_overrides_a_rule(server, tmp_path):
-    path = write_cassette(tmp_path / "c.json", exchange("Old", "first"), exchange(None, "second"))
+    stale = exchange("Old", "first")
+    stale["request"]["headers"] = {"x-goog-api-key": ["left-by-vcrpy"]}
+    path = write_cassette(tmp_path / "c.json", stale, exchange(None, "second"))
     minimal = {"thinkingConfig": {"thinkingLevel": "minimal"}}
     server.load(path, accept=True, disable_rules="level-unsupported")
     assert generate(server, "New").parts == [{"text": "first"}]
@@ -189,6 +191,7 @@ def test_accepting_rewrites_the_request_but_never_overrides_a_rule(server, tmp_p
     server.load(path)
     assert generate(server, "New").parts == [{"text": "first"}]
     assert generate(server, "Old").status == 400
+    assert "left-by-vcrpy" not in path.read_text()
     assert "MINIMAL is not supported" in generate(server, "Newer", config=minimal).message
 
 
@@ -229,6 +232,7 @@ def test_the_sdk_reads_replayed_replies_on_both_apis(server, upstream, tmp_path)
         (INTERACTIONS, b'{"input": [3]}', 400, "Invalid value at 'input'"),
         (generate_path(), b'{"a":' * 201 + b"1" + b"}" * 201, 400, "nested more than 200"),
         ("/models/x:generateContent", b"{}", 404, "start with a version"),
+        ("/v1beta" + generate_path(), b"{}", 400, "/v1beta/models"),
         ("/", b"{}", 400, "project=..., location=..."),
     ],
 )

@@ -2,10 +2,11 @@
 
 import json
 
+import pydantic
 import pytest
 
 from gemini_mock import MockError
-from support import MODEL, call, chat, generate, interact, model, result, user
+from support import MODEL, call, chat, generate, interact, model, result, sdk_client, user
 
 DESIGN = """
 replies:
@@ -94,6 +95,8 @@ def test_json_and_merge_keys(server, load):
         ("{text: a, error: {status: 503}}", "`error` leaves no place for `text`"),
         ("{text: a, blocked: true}", "`blocked` leaves no place for `text`"),
         ("{text: a, json: 1}", "leave out `text`"),
+        ("json: '{\"a\": 1}'", "encoded a second time"),
+        ("{text: a, when: weather}", "For example: when: {text: weather}"),
         ("when: {text: a}", "says nothing"),
         ("{text: a, when: {text: a, result: b}}", "cannot have both"),
         ("{text: a, finish: MAX_TOKEN}", "Did you mean `MAX_TOKENS`?"),
@@ -107,6 +110,17 @@ def test_a_bad_script_fails_at_load_with_the_place_and_the_fix(load, entry, said
         load(f"replies:\n  - text: fine\n  - {entry}\n")
     assert "script.yaml:3" in str(caught.value)
     assert said in str(caught.value)
+
+
+def test_structured_output_takes_a_pydantic_model(server):
+    class City(pydantic.BaseModel):
+        name: str
+
+    server.reply(json=City(name="Oslo"))
+    config = {"response_mime_type": "application/json", "response_schema": City}
+    assert sdk_client(server).models.generate_content(model=MODEL, contents="Hi", config=config).parsed == City(
+        name="Oslo"
+    )
 
 
 def test_reply_checks_its_arguments_and_copies_them(server):

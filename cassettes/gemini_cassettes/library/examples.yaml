@@ -32,7 +32,7 @@ replies:
     times: always
 
   - when: {result: get_weather}
-    text: It is 4 °C in Oslo.
+    text: 4 °C in Oslo.
     times: always
 
   - when: {text: weather, tool: get_weather}

@@ -1,7 +1,9 @@
 """Credentials: where a call carries them, and finding them again however they are escaped."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from urllib.parse import unquote
 
 from ..spans import Span
@@ -13,6 +15,7 @@ REMEMBERED = 128
 IN_QUERY = re.compile(r"(?<=[?&])(?:key|api_?key|access_token)=(?P<value>[^&#\s\"']*)", re.IGNORECASE)
 
 _SECRET_HEADER = re.compile(r"api[-_]?key|authorization|token|secret")
+_TELLTALES = (b'"headers"', b"apiKey", b"api_key", b'Token"', b'_token"', b"Secret", b"_secret")
 _COOKIE = re.compile(r"=([^;]*)")
 _SET_COOKIE = re.compile(r"(?:^|,) *[^=;, ]+=([^;,]*)")  # not attributes: `Domain=` holds Google's host name
 _ESCAPED = re.compile(r"%(?:25)*([0-7][0-9a-fA-F])|\\u00([0-7][0-9a-fA-F])")
@@ -39,7 +42,16 @@ class Credentials:
         self._known = Recent()
 
     def learn(self, url: str, headers: Mapping[str, str]) -> None:
-        for value in _carried(url, headers):
+        self._remember(_carried(url, headers))
+
+    def learn_from_tools(self, body: bytes) -> None:
+        """A tool that Gemini runs, such as an MCP server, has its credentials in the request's body."""
+        if b'"tools"' in body and any(word in body for word in _TELLTALES):
+            with suppress(ValueError, AttributeError, RecursionError):  # no JSON object, so no tools
+                self._remember(_in_tools(json.loads(body).get("tools")))
+
+    def _remember(self, values: Iterable[str]) -> None:
+        for value in values:
             if SHORTEST <= len(value) <= LONGEST:
                 self._known.add(unquote(value))
 
@@ -63,6 +75,15 @@ def _carried(url: str, headers: Mapping[str, str]) -> Iterator[str]:
             yield from (each.strip(' "') for each in (_COOKIE if name == "cookie" else _SET_COOKIE).findall(value))
         elif _SECRET_HEADER.search(name):
             yield from value.replace(",", " ").split()  # parts a token from `Bearer`, and from a repeated header
+
+
+def _in_tools(node: object) -> Iterator[str]:
+    if isinstance(node, list):
+        for item in node:
+            yield from _in_tools(item)
+    elif isinstance(node, dict):
+        yield from _carried("", {name: value for name, value in node.items() if isinstance(value, str)})
+        yield from _in_tools(list(node.values()))
 
 
 def _unescaped(text: str) -> str:

@@ -59,6 +59,7 @@ class Redactor:
 
     def body(self, data: bytes) -> bytes:
         """JSON and event streams stay parsable. A binary body loses only credentials."""
+        self._credentials.learn_from_tools(data)
         text = as_text(data)
         if text is None:
             return self._without_credentials(data.decode("latin-1")).encode("latin-1")

@@ -34,7 +34,8 @@ def merged_notes(response: dict[str, Any], exchange: Exchange) -> dict[str, Any]
 
 def request_fields(request: dict[str, Any], exchange: Exchange) -> dict[str, Any]:
     """What a saved request becomes. Its body stays parsed if it was and can be, and is otherwise bytes or None."""
-    fields = {"method": exchange.method, "uri": exchange.url}
+    headers = {name: [value] for name, value in _kept(exchange.request_headers).items()}
+    fields = {"method": exchange.method, "uri": exchange.url, "headers": headers}
     if "parsed_body" in request and exchange.request_body:
         try:
             return {**fields, "parsed_body": orjson.loads(exchange.request_body)}

@@ -96,7 +96,7 @@ class CassetteWriter:
 
 
 def rewrite_requests(path: Path, changed: Iterable[Exchange]) -> None:
-    """Give the exchanges at these indexes a new method, URL and request body, and add to their notes."""
+    """Give the exchanges at these indexes a whole new request, and add to their notes."""
     by_index = {exchange.index: exchange for exchange in changed}
     file = LockedCassette(path)
     try:

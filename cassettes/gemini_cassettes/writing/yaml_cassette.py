@@ -50,7 +50,7 @@ def _edits(text: str, node: Any, entry: dict[str, Any], exchange: Exchange) -> I
         if name == "body":
             old = "parsed_body" if "parsed_body" in entry["request"] and "body" not in entry["request"] else name
             yield _set(text, request, old, "body: " + body_scalar(value))
-        elif value != entry["request"][name]:
+        elif value != entry["request"].get(name):
             yield _set(text, request, name, dump({name: value}))
     yield _set(text, response, NOTES_KEY, dump({NOTES_KEY: merged_notes(entry["response"], exchange)}))
 

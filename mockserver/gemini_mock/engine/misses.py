@@ -66,6 +66,8 @@ def explain(request: Request, key: bytes, library: "Library", scripts: list["Scr
     lines = [f"no recording or script answers {_summary(request)}."]
     if used_up:
         lines.append(f"What fits it is used up: {', '.join(used_up[-3:])}.")
+        if any(each.entry.error or each.entry.fault for each in scripts if each.source in used_up):
+            lines.append("This may be the client's retry of that error. To fail every attempt, say `times: always`.")
         lines.append("Add a reply or raise its `times`, record again, or set `repeat`.")
         return "\n".join(lines)
     recordings = library.recordings
@@ -78,6 +80,8 @@ def explain(request: Request, key: bytes, library: "Library", scripts: list["Scr
         lines.append("No recording is loaded.")
     if blind := [each for each in recordings.unusable if each.route.action == request.route.action]:
         lines.append(f"{blind[0].source} {NEVER_MATCHED}")
+    if request.route.action == "other":
+        lines.append("This route cannot be scripted: only a recording answers it.")
     return "\n".join([*lines, library.hint])
 
 

@@ -135,8 +135,8 @@ class Session:
             or parse_qs(event.call.query).get("key", [""])[0].encode()
             or headers.get(b"authorization", b"").partition(b" ")[2]
         )
-        is_upload = "upload_id" in dict(request.route.query)  # Google's upload URLs are their own credential
-        if not hmac.compare_digest(given, wanted.encode()) and (given or not is_upload):
+        # Google's upload URLs are their own credential.
+        if not hmac.compare_digest(given, wanted.encode()) and (given or not _is_upload(request)):
             explanation = "The API key is not the one given as `api_key`." if given else "The request has no API key."
             raise _refused(event, "api-key", explanation, failure("bad-key" if given else "no-key", request.route))
 
@@ -242,7 +242,14 @@ class Session:
 
     def _miss(self, request: Request, event: Event, explanation: str, status: int = 400) -> Response:
         event.outcome, event.source, event.explanation = "missed", "", explanation
-        return render_notice(request.route.api, explanation, status)
+        response = render_notice(request.route.api, explanation, status)
+        if _is_upload(request):
+            response.headers.append((b"x-goog-upload-status", b"final"))  # SDKs send the bytes again without it
+        return response
+
+
+def _is_upload(request: Request) -> bool:
+    return "upload_id" in dict(request.route.query)
 
 
 def _refused(event: Event, rule: str, explanation: str, failure: Failure) -> Refusal:

@@ -39,7 +39,7 @@ class Models:
     """The bundled table under the user's additions. Raises ValueError for an addition that is not valid."""
 
     def __init__(self, additions: Iterable[Json] = ()) -> None:
-        self._additions = {name: row for added in additions for name, row in added.items()}
+        self._additions = {name.removeprefix("models/"): row for added in additions for name, row in added.items()}
         if self._additions:
             _ = self.known
 
@@ -65,7 +65,9 @@ def _model(name: str, rows: Json) -> Model:
     try:
         return msgspec.convert(fields, Model)
     except msgspec.ValidationError as error:
-        raise ValueError(f"model {name}: {error}. Put quotes round a name that has a dot.") from None
+        split_at_dot = any(isinstance(value, dict) and key != "efforts" for key, value in fields.items())
+        advice = "Put quotes round a name that has a dot." if split_at_dot else "docs/rules.md lists the fields."
+        raise ValueError(f"model {name}: {error}. {advice}") from None
 
 
 def asked(request: Request, model: Model) -> tuple[str | None, int | None]:

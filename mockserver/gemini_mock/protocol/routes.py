@@ -11,12 +11,14 @@ Api = Literal["generateContent", "interactions", "openai"]
 Form = Literal["unary", "sse", "array"]
 Action = Literal["generate", "count", "models", "model", "get", "cancel", "delete", "other", "unknown"]
 
-# The version may come twice: LiteLLM appends its own to a base URL that already has one.
+# LiteLLM wants a version in GEMINI_API_BASE for generateContent, and then adds a second for Interactions.
 _PATH = re.compile(
-    r"(?P<media>/upload|/download)?(?:/v\d+(?:(?:alpha|beta)\d*)?)+"
+    r"(?P<media>/upload|/download)?/v\d+(?:(?:alpha|beta)\d*)?(?:/v1beta(?=/interactions))?"
     r"(?P<vertex>/projects/[^/]+/locations/[^/]+)?(?P<publisher>/publishers/google)?/(?P<rest>.+)"
 )
-_MODEL_CALL = re.compile(r"(?:models/)?(.+):(generateContent|streamGenerateContent|countTokens)")
+_MODEL_CALL = re.compile(
+    r"(?:models/|(?=(?:tunedModels|endpoints|publishers|dynamic)/))(.+):(generateContent|streamGenerateContent|countTokens)"
+)
 _INTERACTION = re.compile(r"interactions/([^/]+)(/cancel)?")
 _CREDENTIALS = ("key", "access_token")
 

@@ -97,6 +97,10 @@ class Recorder:
 
     def _save(self, call: Call, sent: Call, url: str, response: httpx.Response, body: bytes, cut: str) -> Event:
         status = response.status_code
+        if status != 200 and b'"gemini-mock: ' in body:
+            return Event(
+                call, "missed", status, explanation="The upstream is a gemini-mock, and has no answer to this."
+            )
         reason = f"the upstream broke off ({cut})" if cut else _passing_trouble(call, response, body)
         if reason and not self._options.record_errors:
             explanation = f"Not saved, because {reason}. `record_errors` would save it."

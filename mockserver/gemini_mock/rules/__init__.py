@@ -5,4 +5,7 @@ from . import fields, thinking, conversation, signatures  # noqa: F401, I001
 from .base import RULES, Case, Finding, Rule, judge
 from .ledger import Ledger
 
-__all__ = ["RULES", "Case", "Finding", "Ledger", "Rule", "judge"]
+# What a journal entry may name as its rule. The last three cannot be switched off.
+REFUSALS = (*RULES, "malformed", "too-large", "api-key")
+
+__all__ = ["REFUSALS", "RULES", "Case", "Finding", "Ledger", "Rule", "judge"]

@@ -38,6 +38,7 @@ _SYNONYMS = {
     "finish_reason": "finish",
     "status": "error",
 }
+_EXAMPLES = {"when": "when: {text: weather}", "error": "error: {status: 429}", "times": "times: 2, or times: always"}
 
 
 def from_file(file: ScriptFile) -> list[Scripted]:
@@ -59,7 +60,7 @@ def from_data(data: Any, source: str, first: int = 1) -> list[Scripted]:
 def _checked(data: Any, place: Callable[[int | None], str], first: int = 1) -> list[Scripted]:
     try:
         # Through JSON, so that the replies share nothing with the caller and hold only what can be sent.
-        script = msgspec.convert(parse_json(msgspec.json.encode(data)), schema.Script)
+        script = msgspec.convert(parse_json(msgspec.json.encode(data, enc_hook=_plain)), schema.Script)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).rpartition(" - at `") if " - at `" in str(error) else (str(error), "", "$")
         found = re.match(r"\$\.replies\[(\d+)\]\.?(.*)`", path)
@@ -71,11 +72,23 @@ def _checked(data: Any, place: Callable[[int | None], str], first: int = 1) -> l
     return [Scripted(entry, f"{place(index)} (reply {index + first})") for index, entry in enumerate(script.replies)]
 
 
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "model_dump"):
+        raise TypeError(f"{type(value).__name__} is not a JSON type")
+    return value.model_dump(mode="json", by_alias=True)  # a pydantic model, as for structured output
+
+
 def _advice(problem: str, path: str) -> str:
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         keys = _OWNERS[re.findall(r"[a-z_]+|\$", path)[-1]].__struct_encode_fields__
         name = _SYNONYMS[unknown[1]] if _SYNONYMS.get(unknown[1]) in keys else unknown[1]
         return f"unknown key `{unknown[1]}`. {suggest(name, keys)}"
+    if (
+        example := _EXAMPLES.get(re.findall(r"[a-z_]+|\$", path)[-1])
+        if problem.startswith(("Expected", "Invalid"))
+        else None
+    ):
+        return f"{problem}. For example: {example}"
     if re.match(r"Expected `array`, got `object`", problem):
         return f"{problem}. Put it in a list: [...]."
     if re.match(r"Expected `str.*`, got `object`", problem):

@@ -124,6 +124,8 @@ class ScriptedReply(_Strict):
             raise ValueError('the reply says nothing; give it `text`, `calls` or `error` (`text: ""` is an empty one)')
         if "text" in said and "json" in said:
             raise ValueError("`json` is sent as the answer's text, so leave out `text`")
+        if isinstance(self.json, str) and self.json.lstrip().startswith(("{", "[")):
+            raise ValueError("`json` would be encoded a second time; JSON that is already a string goes under `text`")
         if self.when and self.when.text is not None and self.when.result is not None:
             raise ValueError("the newest message is either the user's `text` or a `result`; `when` cannot have both")
         if self.calls and not self.signed:

@@ -48,6 +48,8 @@ def _read_settings(request: Request, settings: Json) -> None:
     if "tools" in settings:
         tools = settings["tools"] = [set_fields(expect(tool, dict, "tools")) for tool in as_list(settings["tools"])]
         request.tools = [field(tool, "name", str, "") for tool in tools if tool.get("type") == "function"]
+    if "response_format" in settings:
+        settings["response_format"] = as_list(settings["response_format"])
     request.system = field(settings, "system_instruction", str, "")
     request.previous = field(settings, "previous_interaction_id", str, "")
     request.continuation = field(settings, "continuation_token", str, "")
