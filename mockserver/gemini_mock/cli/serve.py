@@ -10,6 +10,8 @@ import click
 
 from .serving import open_server, say, serving_options
 
+_ALLOCATIONS_PER_COLLECTION = 50_000  # at the default of 700, the collector walks the journal again and again
+
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -22,10 +24,9 @@ def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
     synthetic reply. The first line on standard output is the base URL.
     """
     stopping = threading.Event()
-    gc.disable()  # loading makes no cycles, and collecting while it runs would double its time
     server = open_server(paths, verbose or sys.stderr.isatty(), **options)
     gc.freeze()
-    gc.enable()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with server:

@@ -1,13 +1,15 @@
 """Everything loaded from files. Namespaces share it, and none changes it."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gemini_cassettes
-from gemini_cassettes import Cassette
+from gemini_cassettes import Cassette, Exchange
 
 from ..errors import MockError
 from ..options import Options
@@ -31,6 +33,10 @@ class Library:
         self.models = _models(options.models)
         self.scripts: list[Scripted] = []
         self.hint = options.miss_hint
+        with _no_collection():
+            self.recordings = Recordings(self._load(), self.matcher)
+
+    def _load(self) -> list[Exchange]:
         exchanges = []
         for loaded in gemini_cassettes.load(self.paths):
             if isinstance(loaded, Cassette):
@@ -39,7 +45,7 @@ class Library:
                 from ..scripts.loading import from_file
 
                 self.scripts += from_file(loaded)
-        self.recordings = Recordings(exchanges, self.matcher)
+        return exchanges
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -52,6 +58,18 @@ class Library:
         from gemini_cassettes.redaction import PLACEHOLDER
 
         return any(PLACEHOLDER.encode() in recording.key for recording in self.recordings.all)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so the collector would only slow it down."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache

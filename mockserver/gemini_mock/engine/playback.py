@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from ..errors import MockError
 from ..protocol.request import Request
+from ..scripts.prompt import Prompt
 from .library import Library
 from .recordings import Recording
 
 if TYPE_CHECKING:
-    from ..scripts.scripted import Prompt, Scripted
+    from ..scripts.scripted import Scripted
 
 MOST_SCRIPTS = 100_000
 
@@ -38,7 +39,7 @@ class Playback:
         self.played[queue[at]] = None
         return queue[at]
 
-    def next_script(self, prompt: "Prompt", repeat: bool, spend: bool) -> "Scripted | None":
+    def next_script(self, prompt: Prompt, repeat: bool, spend: bool) -> "Scripted | None":
         last = None
         for scripted in self.scripts:
             if scripted.fits(prompt):

@@ -19,6 +19,7 @@ from ..protocol.request import Request
 from ..protocol.routes import Form
 from ..protocol.wire import Call, Response, json_response
 from ..rules import Case, judge
+from ..scripts.prompt import Prompt
 from . import misses
 from .answering import Answerer
 from .journal import Event, Journal
@@ -28,8 +29,6 @@ from .recordings import Recording
 
 if TYPE_CHECKING:
     from gemini_cassettes.redaction import Redactor
-
-    from ..scripts.scripted import Prompt
 
 _FORMS: tuple[Form, ...] = ("sse", "array", "unary")
 _BARE_VERTEX = (
@@ -186,9 +185,7 @@ class Session:
                 return answerer.derive(recording, request, key, model, event)
         return None
 
-    def _prompt(self, request: Request) -> "Prompt":
-        from ..scripts.scripted import Prompt
-
+    def _prompt(self, request: Request) -> Prompt:
         previous = self._answerer.store.get(request.previous) if request.previous and not request.steps else None
         return Prompt(request, previous.newest if previous else request.newest)
 

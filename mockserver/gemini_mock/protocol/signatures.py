@@ -2,7 +2,8 @@
 
 import binascii
 from base64 import urlsafe_b64encode
-from hashlib import blake2b, shake_128
+from hashlib import shake_128
+from zlib import crc32
 
 SIGNATURE_BYTES = 302  # not a multiple of 3, so that the base64 is padded
 
@@ -35,7 +36,7 @@ class Mint:
     """The signatures and ids of one reply: all different, and the same for the same seed."""
 
     def __init__(self, request_key: bytes, serial: int, signature_bytes: int = SIGNATURE_BYTES) -> None:
-        self._seed = blake2b(request_key, digest_size=16).digest() + b"%d" % serial
+        self._seed = b"%d %d" % (serial, crc32(request_key))  # a key may hold megabytes, and no secret depends on this
         self._signature_bytes = signature_bytes
 
     def _draw(self, size: int) -> bytes:

@@ -14,7 +14,7 @@ JSON = b"application/json"
 SSE = b"text/event-stream"
 
 MAX_NESTING = 200
-_ORJSON_NESTING = 254
+_LONG = 2**16
 _EVENT = re.compile(rb"(?s).+?(?:\r\n\r\n|\n\n|\n,\r\n|\Z)")
 
 
@@ -61,19 +61,20 @@ def parse_json(body: bytes) -> Any:
         document = orjson.loads(body)
     except orjson.JSONDecodeError as error:
         raise Malformed(f"The body is not JSON: {error}.") from None
-    if len(body) > 2 * MAX_NESTING and body.count(b"{") + body.count(b"[") > MAX_NESTING:
+    # Counting brackets rules out most bodies at once. In a long one, mostly media, the walk is the cheaper test.
+    if len(body) > 2 * MAX_NESTING and (len(body) > _LONG or body.count(b"{") + body.count(b"[") > MAX_NESTING):
         _check_nesting(document)
     return document
 
 
 def _check_nesting(document: Any) -> None:
-    # Padded out to orjson's own limit, one dump measures the depth far faster than a walk in Python.
-    for _ in range(_ORJSON_NESTING - MAX_NESTING):
-        document = [document]
-    try:
-        orjson.dumps(document)
-    except orjson.JSONEncodeError:
-        raise Malformed(f"The body is nested more than {MAX_NESTING} levels deep.") from None
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        level = [node for node in level if type(node) is dict or type(node) is list]
+        if not level:
+            return
+        level = [child for node in level for child in (node.values() if type(node) is dict else node)]
+    raise Malformed(f"The body is nested more than {MAX_NESTING} levels deep.")
 
 
 def split_events(body: bytes) -> list[bytes]:

@@ -14,23 +14,12 @@ from ..protocol.reply import Candidate, Reply, Usage
 from ..protocol.request import Request
 from ..protocol.signatures import Mint
 from ..protocol.steps import Step, estimate, text_of
+from .prompt import Prompt
 from .schema import ScriptedReply
 
 _CHUNK = re.compile(r"(?s).{1,48}\S{0,32}")
 _REASONING_PER_SUMMARY_TOKEN = {"minimal": 0.5, "low": 1, "medium": 2, "high": 4, "xhigh": 8}
 _MOST_CANDIDATES = 8
-
-
-class Prompt:
-    """What `when` looks at."""
-
-    __slots__ = ("model", "results", "text", "tools")
-
-    def __init__(self, request: Request, newest: list[Step]) -> None:
-        self.model, self.tools = request.model, request.tools
-        texts = [step.text for step in newest if step.kind == "text"]
-        self.text = "".join(texts).casefold() if texts else None
-        self.results = [step.name for step in newest if step.kind == "result"]
 
 
 class Scripted:
