@@ -153,7 +153,7 @@ def test_deriving_needs_the_option(server, load):
     reply["candidates"][0]["content"]["parts"][1]["thoughtSignature"] = "c2lnbmVk"
     reply["usageMetadata"] = {"candidatesTokenCount": 10, "thoughtsTokenCount": 20, "totalTokenCount": 30}
     load(exchange("Hi", reply))
-    assert interact(server).status == 400
+    assert "is of generateContent. `derive`" in interact(server).message
     server.configure(derive=True)
     assert interact(server).json["steps"][0] == {"signature": "c2lnbmVk", "type": "thought"}
     capped = generate(server, config={"maxOutputTokens": 25})

@@ -90,6 +90,8 @@ def _nearest(request: Request, key: bytes, library: "Library") -> list[str]:
         return sum(100 * each.weight + 10 if each.path == ROUTE else each.weight for each in pair[1])
 
     nearest, found = min(((each, compare(each, key, request)) for each in library.neighbours.near(key)), key=distance)
+    if nearest.route.api != request.route.api and nearest.route.action == request.route.action:
+        return [f"The nearest recording, {nearest.source}, is of {nearest.route.api}. `derive` lets one cross APIs."]
     if not found:
         return [f"{nearest.source} has this request, but its reply cannot be changed between streamed and not."]
     lines = [f"The nearest recording is {nearest.source}, which differs at:", *show(found)]

@@ -7,7 +7,7 @@ from typing import Any
 from ..protocol.apis import read_reply
 from ..protocol.reply import Reply
 from ..protocol.routes import Route
-from ..protocol.wire import Json, Malformed, documents
+from ..protocol.wire import Json, Malformed, documents, field
 
 # Below these, the keys are the model's own or follow from what it happened to say.
 _FREE_FORM = ("args", "arguments", "response", "result", "groundingMetadata", "annotations", "logprobsResult")
@@ -27,7 +27,8 @@ def drift(route: Route, recorded: tuple[int, bytes], fresh: tuple[int, bytes]) -
     if route.action in ("generate", "get") and recorded[0] == 200:
         replies = read_reply(route.api, recorded[1]), read_reply(route.api, fresh[1])
         aspects.append(("steps and signatures (*)", _layout(replies[0]), _layout(replies[1])))
-        aspects.append(("signed chunks", _signed_chunks(old), _signed_chunks(new)))
+        if route.api == "generateContent" and all(replies):
+            aspects.append(("signed chunks", _signed_chunks(old), _signed_chunks(new)))
     return found + [f"{name}: was {was or 'none'}; now {now or 'none'}" for name, was, now in aspects if was != now]
 
 
@@ -76,8 +77,8 @@ def _signed_chunks(chunks: list[Json]) -> str:
     parts = [
         part
         for chunk in chunks
-        for candidate in chunk.get("candidates", ())
-        for part in candidate.get("content", {}).get("parts", ())
+        for candidate in field(chunk, "candidates", list, [])
+        for part in field(field(candidate, "content", dict, {}), "parts", list, [])
     ]
     return _runs(
         ["text" if part["text"] else "empty text" for part in parts if {"text", "thoughtSignature"} <= part.keys()]

@@ -49,7 +49,7 @@ def _read(item: Any, role: str, message: int, part: int) -> Step:
         step.kind, step.text, used = "thought", text_of(step.chunks), ("summary",)
     elif kind.endswith("_call"):
         step.kind = "call" if kind == "function_call" else "tool_call"
-        step.id, step.value, used = field(item, "id", str, ""), item.get("arguments"), ("id", "arguments")
+        step.id, step.value, used = field(item, "id", str, ""), field(item, "arguments", dict), ("id", "arguments")
     elif kind.endswith("_result"):
         step.kind = "result" if kind == "function_result" else "tool_result"
         step.id, step.value, used = field(item, "call_id", str, ""), item.get("result"), ("call_id", "result")
