@@ -77,7 +77,7 @@ def _ask(server, prompt, level):
 
 def picture():
     """The log of a hit, a miss and a refusal, from a real run."""
-    console = Console(record=True, width=112, file=io.StringIO(), markup=False, highlight=False)
+    console = Console(record=True, width=124, file=io.StringIO(), markup=False, highlight=False)
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
@@ -90,8 +90,12 @@ def picture():
         for prompt, level in (("Oslo", "low"), ("Bergen", "high"), ("Oslo", "minimal")):
             _ask(server, f"What is the weather in {prompt}?", level)
         for entry in server.requests:
-            console.print(entry.report(), style="bright_red" if entry.status == 400 else "")
+            heading, *details = entry.report().split("\n")
+            console.print(heading, style="bright_red" if details else "")
+            for line in details:
+                console.print(line)
     svg = console.export_svg(title="gemini-mock serve weather.yaml", unique_id="log")
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)  # the picture fetches nothing
 
 

@@ -160,6 +160,11 @@ def test_show_prints_a_conversation(tmp_path):
     assert lines[-4:-1] == ['result weather: {"ok":true}', "model Cold.", "finish STOP; tokens: 1 in, 0 thought, 0 out"]
 
 
+def test_show_survives_a_narrow_encoding(tmp_path):
+    path = write_cassette(tmp_path / "c.json", exchange("語", "a"))
+    assert "\\u8a9e" in run_command("show", path, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+
+
 def test_the_schema_describes_scripts():
     schema = json.loads(run_command("schema").stdout)
     assert schema["$defs"]["ScriptedReply"]["additionalProperties"] is False

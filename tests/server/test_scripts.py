@@ -103,6 +103,8 @@ def test_json_and_merge_keys(server, load):
         ("{text: a, variant: keepalive}", "Did you mean `keep-alive`?"),
         ("media: [{mime_type: image/png, data: '***'}]", "not base64"),
         ("{text: a, text: b}", "given twice"),
+        ("text: Note: a", "quotes round text that has a colon"),
+        ("text: `code`", "'`'. Indent with spaces, and quote text"),
     ],
 )
 def test_a_bad_script_fails_at_load_with_the_place_and_the_fix(load, entry, said):

@@ -1,6 +1,8 @@
 """The `gemini-mock` command. Each subcommand has a module, loaded only when it runs."""
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -31,3 +33,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="gemini-mock", prog_name="gemini-mock")
 def main() -> None:
     """A record/replay mock server for Gemini's Interactions and generateContent APIs. Not made by Google."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a prompt may hold what the terminal's encoding lacks

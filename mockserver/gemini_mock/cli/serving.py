@@ -64,7 +64,6 @@ def say(message: str, colour: str | None = None) -> None:
 
 
 def _print(entry: Entry) -> None:
-    say(
-        entry.report(),
-        "red" if entry.outcome in PROBLEMS else "yellow" if entry.warnings or entry.explanation else None,
-    )
+    heading, *details = entry.report().split("\n")
+    colour = "red" if entry.outcome in PROBLEMS else "yellow" if details else None
+    say("\n".join([styled(heading, colour), *details]))

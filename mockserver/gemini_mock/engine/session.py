@@ -86,7 +86,7 @@ class Session:
         key = self.library.matcher.key(request)
         queue = self.library.recordings.by_form[request.form].get(key) or self._find(request.form, key, request, event)
         # A recording is the truth, so no rule may object to it. One whose request was rewritten proves nothing.
-        proven = bool(queue) and not (queue and queue[0].exchange.notes.get("accepted"))
+        proven = queue and not queue[0].exchange.notes.get("accepted")
         if not (proven or self.recording):
             self._judge(request, event)
         if options.fault and self._faults_left and request.route.action == "generate":
@@ -134,8 +134,8 @@ class Session:
             or parse_qs(event.call.query).get("key", [""])[0].encode()
             or headers.get(b"authorization", b"").partition(b" ")[2]
         )
-        # Google's upload URLs are their own credential.
-        if not hmac.compare_digest(given, wanted.encode()) and (given or not _is_upload(request)):
+        needs_key = given or not _is_upload(request)  # Google's upload URLs are their own credential
+        if needs_key and not hmac.compare_digest(given, wanted.encode()):
             explanation = "The API key is not the one given as `api_key`." if given else "The request has no API key."
             raise _refused(event, "api-key", explanation, failure("bad-key" if given else "no-key", request.route))
 
@@ -212,10 +212,8 @@ class Session:
         self.accepted.append((recording, event.call))
         redacted = self._redacted(request, event)
         changes = misses.show(misses.compare(recording, self.library.matcher.key(redacted), redacted))
-        event.outcome, event.explanation = (
-            "accepted",
-            "\n".join([f"{recording.source} now has this request:", *changes]),
-        )
+        event.outcome = "accepted"
+        event.explanation = "\n".join([f"{recording.source} now has this request:", *changes])
         return response
 
     def _explain(self, request: Request, event: Event, queue: list[Recording] | None) -> Response:

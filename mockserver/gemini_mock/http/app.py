@@ -23,6 +23,10 @@ _PROBES = ("", "/", "/favicon.ico")  # a browser or a wait-for-port script asks 
 _NO_HEADERS: Headers = []
 
 
+class _TooLarge(Exception):
+    pass
+
+
 class App:
     def __init__(self, namespaces: Namespaces, on_loopback: bool) -> None:
         self.namespaces = namespaces
@@ -30,7 +34,7 @@ class App:
 
     @cached_property
     def _control(self) -> Callable[..., Any]:
-        from .control import control_app  # Starlette takes a fifth of our start-up, and a replay does without it
+        from .control import control_app  # Starlette is slow to import, and a replay does without it
 
         return control_app()
 
@@ -47,14 +51,13 @@ class App:
         if call.method != "POST" and (greeting := _greeting(call)):
             return await deliver(greeting, extra, receive, send)
 
-        body = await _read_body(headers, receive)
-        if body is None:
-            session = namespaces.session(name)
-            session.journal.add(Event(call, "refused", 413, explanation=_TOO_LARGE, rule="too-large"))
+        try:
+            call.body = await _read_body(headers, receive)
+        except _TooLarge:
+            namespaces.session(name).journal.add(Event(call, "refused", 413, explanation=_TOO_LARGE, rule="too-large"))
             return await deliver(_notice(call, _TOO_LARGE, 413), extra, receive, send)
-        if body is _GONE:
+        except EOFError:
             return None
-        call.body = body
         if path.startswith("/__mock/"):
             control = {
                 **scope,
@@ -102,20 +105,16 @@ def _greeting(call: Call) -> Response | None:
     return None
 
 
-_GONE = b"the client hung up"
-
-
-async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes | None:
-    """None if it is too large, and `_GONE` if it never came."""
+async def _read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
     if int(headers.get(b"content-length", 0)) > MAX_REQUEST_BYTES:
-        return None
+        raise _TooLarge
     chunks: list[bytes] = []
     size = 0
     while (message := await receive())["type"] == "http.request":
         chunks.append(message["body"])
         size += len(chunks[-1])
         if size > MAX_REQUEST_BYTES:
-            return None
+            raise _TooLarge
         if not message["more_body"]:
             return b"".join(chunks)
-    return _GONE
+    raise EOFError("the client hung up")
