@@ -77,7 +77,7 @@ def _response_encoding(exchange: Exchange) -> str | None:
     """Header filters often remove the encoding and leave the body compressed. A download may really be gzip."""
     content_type = exchange.headers.get("content-type") or JSON
     if exchange.body.startswith(_GZIP_MAGIC) and content_type.startswith(("application/json", "text/")):
-        return "gzip"
+        return exchange.headers.get("content-encoding") or "gzip"
     return exchange.headers.get("content-encoding")
 
 

@@ -7,10 +7,10 @@ Edit = tuple[Span, str]
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with overlaps joined and empty spans left out."""
+    """In order, with those that overlap or touch joined and empty spans left out."""
     result: list[Span] = []
     for start, end in sorted(spans):
-        if result and start < result[-1][1]:
+        if result and start <= result[-1][1]:
             result[-1] = (result[-1][0], max(end, result[-1][1]))
         elif start < end:
             result.append((start, end))

@@ -46,7 +46,8 @@ def read_yaml(text: str, path: Path | str) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, (error.context, error.problem)))
         if "cannot start any token" in cause and error.problem_mark:
-            cause += f": {text[error.problem_mark.index : error.problem_mark.index + 1]!r}. Indent with spaces, and quote text"
+            character = text[error.problem_mark.index :][:1]
+            cause += f": {character!r}. Indent with spaces, and quote text"
         elif "mapping values are not allowed" in cause:
             cause += ". Check the indentation, and put quotes round text that has a colon"
         raise CassetteError(f"{path}:{line}: cannot be read as YAML: {cause}") from error

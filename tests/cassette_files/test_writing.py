@@ -97,6 +97,12 @@ def test_any_body_comes_back_byte_for_byte(tmp_path_factory, name, serializer, s
         assert (requests[1].body, responses[1]["body"]["string"]) == (sent, received)
 
 
+def test_a_body_that_only_looks_compressed_comes_back(path):
+    call = exchange(body=b"\x1f\x8b")
+    record(path, call)
+    assert read(path) == [call]
+
+
 def test_the_file_does_not_depend_on_when_it_was_flushed(path):
     calls = [exchange(body=STREAM), exchange(status=429)]
     record(path.with_name("at-once.yaml"), *calls)

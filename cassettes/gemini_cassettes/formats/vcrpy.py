@@ -29,7 +29,9 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
     if notes.pop(BASE64_NOTES["response"], False):
         body = common.base64_body(body)
     method = common.method(request)
-    sent = common.headers(request)
+    sent, received = common.headers(request), common.headers(response)
+    if NOTES_KEY in response and "accepted" not in notes:  # we saved this body, decoded, whatever it looks like
+        received.setdefault("content-encoding", "identity")
     # Before version 6, calls made with httpx were saved with `status_code` and `content`.
     code = response["status_code"] if "status_code" in response else required(response, "status", dict).get("code")
     return Exchange(
@@ -39,7 +41,7 @@ def _read(request: Fields, response: Fields) -> Exchange | None:
         status=common.status(code),
         body=body,
         request_headers=sent,
-        headers=common.headers(response),
+        headers=received,
         notes=notes,
     )
 
