@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables and links are current."""
 
+import json
 import os
 import re
 import runpy
@@ -57,10 +58,18 @@ def test_shell_examples_run(server, tmp_path, block):
     assert ("curl" in block) == bool(server.outcomes)
 
 
+def schema_fields(text):
+    """What we declare. How the types are written down depends on the version of msgspec."""
+    return {
+        (owner, name): (field.get("description"), field.get("default"), field.get("enum"))
+        for owner, definition in json.loads(text)["$defs"].items()
+        for name, field in definition["properties"].items()
+    }
+
+
 def test_generated_tables_are_current():
     for path, text in runpy.run_path(str(ROOT / "docs/generate.py"))["generated"]().items():
-        # Versions of msgspec order a schema's alternatives differently.
-        read = (lambda each: sorted(re.findall(r"\w+", each))) if path.suffix == ".json" else str
+        read = schema_fields if path.suffix == ".json" else str
         assert read(path.read_text(encoding="utf-8")) == read(text), f"{path.name} is out of date: run `make docs`"
 
 
