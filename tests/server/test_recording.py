@@ -22,21 +22,18 @@ import gemini_cassettes
 from gemini_mock import MockError, MockServer
 from gemini_mock.recording.addressing import google_base_url
 from support import (
-    LOOKUP,
     MODEL,
     chat,
-    exchange,
     generate,
     generate_path,
     interact,
-    run_command,
     sdk_client,
     send,
     serving,
     text_reply,
     user,
-    write_cassette,
 )
+from tool_loops import content_loop, interactions_loop
 
 KEY = "AIza-planted/key+0123456789"
 
@@ -129,23 +126,6 @@ def test_recording_twice_gives_the_same_file(server, upstream, record, cassette)
         contents.append(cassette.read_bytes())
     assert contents[0] == contents[1]
     assert len(saved(cassette)) == 3
-
-
-def content_loop(client):
-    def lookup(key: str) -> str:
-        return key * 2
-
-    chunks = client.models.generate_content_stream(model=MODEL, contents="Hi", config={"tools": [lookup]})
-    return "".join(part.text or "" for chunk in chunks for part in chunk.parts)
-
-
-def interactions_loop(client):
-    options = {"model": MODEL, "tools": [{"type": "function", **LOOKUP}], "stream": True}
-    events = list(client.interactions.create(input="Hi", **options))
-    call = [event.step for event in events if event.event_type == "step.start"][-1]
-    answer = [{"type": "function_result", "call_id": call.id, "name": call.name, "result": "aa"}]
-    events = client.interactions.create(input=answer, previous_interaction_id=events[0].interaction.id, **options)
-    return "".join(e.delta.text for e in events if e.event_type == "step.delta" and e.delta.type == "text")
 
 
 @pytest.mark.parametrize("loop", [content_loop, interactions_loop])
@@ -366,42 +346,3 @@ def test_killed_at_random_moments_it_loses_no_finished_exchange(server, upstream
 )
 def test_googles_host_follows_from_the_path(path, host):
     assert google_base_url(path) == f"https://{host}.googleapis.com"
-
-
-def verify(cassette, upstream):
-    return run_command("verify", cassette, "--upstream", upstream.url, env=os.environ | {"GOOGLE_API_KEY": KEY})
-
-
-@pytest.mark.parametrize("loop", [content_loop, interactions_loop])
-def test_verify_follows_a_chain_and_ignores_wording(server, upstream, record, cassette, loop):
-    def script(text):
-        upstream.reply(when={"text": "Hi"}, calls=[{"name": "lookup", "args": {"key": text}}])
-        upstream.reply(when={"result": "lookup"}, text=list(text))
-
-    script("old")
-    record()
-    loop(sdk_client(server))
-    server.finish()
-    upstream.load(api_key=KEY, strict=True)
-    script("quite new")
-    send(upstream, generate_path(), {"contents": [user("Hi")]}, headers={"x-goog-api-key": KEY})  # so that ids differ
-    outcome = verify(cassette, upstream)
-    assert (outcome.returncode, outcome.stdout) == (0, "2 unchanged, 0 drifted, 0 skipped\n")
-    asked, answered = upstream.requests[1:]
-    issued = asked.reply.id if loop is interactions_loop else asked.reply.steps[0].signature
-    assert issued.encode() in answered.raw
-
-
-def test_verify_reports_drift_in_shape(upstream, tmp_path):
-    entries = [exchange("shape", "Unsigned."), exchange("status", "Fine."), exchange({}, b"", "/upload/v1beta/files")]
-    upstream.reply(when={"text": "shape"}, text="Signed.")
-    upstream.reply(error={"status": 404})
-    outcome = verify(write_cassette(tmp_path / "c.json", *entries), upstream)
-    assert outcome.returncode == 1
-    for said in (
-        "new field: modelVersion",
-        "was text, STOP; now text*, STOP",
-        "was 200, now 404",
-        "2 drifted, 1 skipped",
-    ):
-        assert said in outcome.stdout

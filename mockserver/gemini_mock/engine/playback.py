@@ -19,7 +19,7 @@ MOST_SCRIPTS = 100_000
 class Playback:
     def __init__(self, library: Library) -> None:
         self.scripts = list(library.scripts)
-        self.played: dict[Recording, None] = {}
+        self._played: set[Recording] = set()
         self._recordings = library.recordings
         self._cursors: dict[tuple[Recording, Hashable], int] = {}
         self._uses: Counter[Scripted] = Counter()
@@ -36,7 +36,7 @@ class Playback:
         if at >= len(queue):
             return queue[-1] if repeat else None
         self._cursors[place] = at + spend
-        self.played[queue[at]] = None
+        self._played.add(queue[at])
         return queue[at]
 
     def next_script(self, prompt: Prompt, repeat: bool, spend: bool) -> "Scripted | None":
@@ -55,8 +55,8 @@ class Playback:
         recordings = [*self._recordings.all, *(each for each in self._recordings.unusable if each.has_status)]
         for each in sorted(recordings, key=lambda each: (str(each.exchange.path), each.exchange.index)):
             same = (each.route.api, each.route.action, each.form) == (route.api, route.action, request.form)
-            if same and each not in self.played and (route.action != "other" or each.route.name == route.name):
-                self.played[each] = None
+            if same and each not in self._played and (route.action != "other" or each.route.name == route.name):
+                self._played.add(each)
                 return each
         return None
 
@@ -64,4 +64,4 @@ class Playback:
         return [each.source for each in self.scripts if each not in self._uses and each.entry.times != "always"]
 
     def unused_recordings(self) -> list[str]:
-        return [each.source for each in self._recordings.all if each not in self.played]
+        return [each.source for each in self._recordings.all if each not in self._played]

@@ -11,19 +11,19 @@ from ..protocol.apis import read_reply, read_request
 from ..protocol.failures import Failure, retry_header
 from ..protocol.reply import Reply
 from ..protocol.request import Request
-from ..protocol.routes import Form, Route
+from ..protocol.routes import API_ROOT, Form, Route
 from ..protocol.wire import Call, Headers, Malformed, Response, documents
 from .matching import Matcher
 
 _REPLAYED_HEADERS = re.compile(r"content-type|retry-after|location|x-goog-upload-[a-z-]+")
 _PRINTABLE = re.compile(r"[ -~]*")
-_API_ROOT = re.compile(r"(?:/upload|/download)?/v\d+(?:(?:alpha|beta)\d*)?/.*")
+_API_PATH = re.compile(f"{API_ROOT}/.*")
 
 
 def call_of(exchange: Exchange) -> Call:
     address, _, query = exchange.url.partition("?")
     path = address[address.find("/", address.find("//") + 2) :]
-    found = _API_ROOT.search(path)  # a proxy's prefix may come first
+    found = _API_PATH.search(path)  # a proxy's prefix may come first
     return Call(exchange.method, found[0] if found else path, query, exchange.request_body or b"")
 
 
@@ -34,7 +34,7 @@ def client_headers(headers: Iterable[tuple[str, str]]) -> tuple[Headers, Headers
         if _REPLAYED_HEADERS.fullmatch(name) and _PRINTABLE.fullmatch(value):
             if name == "location" or name.endswith("-url"):
                 url = urlsplit(re.sub(r"^(?:\w+:)?//[^/?]*", "//host", value.strip()))
-                path = found[0] if (found := _API_ROOT.search(url.path)) else "/" + url.path.lstrip("/")
+                path = found[0] if (found := _API_PATH.search(url.path)) else "/" + url.path.lstrip("/")
                 links.append((name.encode(), f"{path}{'?' * bool(url.query)}{url.query}".encode()))
             else:
                 plain.append((name.encode(), value.strip().encode()))

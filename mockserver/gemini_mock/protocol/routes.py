@@ -11,9 +11,10 @@ Api = Literal["generateContent", "interactions", "openai"]
 Form = Literal["unary", "sse", "array"]
 Action = Literal["generate", "count", "models", "model", "get", "cancel", "delete", "other", "unknown"]
 
+API_ROOT = r"(?P<media>/upload|/download)?/v\d+(?:(?:alpha|beta)\d*)?"
 # LiteLLM wants a version in GEMINI_API_BASE for generateContent, and then adds a second for Interactions.
 _PATH = re.compile(
-    r"(?P<media>/upload|/download)?/v\d+(?:(?:alpha|beta)\d*)?(?:/v1beta(?=/interactions))?"
+    rf"{API_ROOT}(?:/v1beta(?=/interactions))?"
     r"(?P<vertex>/projects/[^/]+/locations/[^/]+)?(?P<publisher>/publishers/google)?/(?P<rest>.+)"
 )
 _MODEL_CALL = re.compile(

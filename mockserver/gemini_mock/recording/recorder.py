@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from gemini_cassettes import CassetteError, Exchange
-from gemini_cassettes.redaction import PLACEHOLDER, Redactor
+from gemini_cassettes.redaction import PLACEHOLDER, Redactor, credentials
 from gemini_cassettes.writing import CassetteWriter
 
 from ..engine.journal import Event, Journal
@@ -92,8 +92,9 @@ class Recorder:
         return await (asgi.reset(receive) if cut else send({"type": "http.response.body", "body": b""}))
 
     def _without_lent_key(self, piece: bytes) -> bytes:
-        is_secret = self._key and len(self._key) >= 16
-        return piece.replace(self._key.encode(), PLACEHOLDER.encode()) if self._key and is_secret else piece
+        if self._key and len(self._key) >= credentials.SHORTEST:
+            return piece.replace(self._key.encode(), PLACEHOLDER.encode())
+        return piece
 
     def _save(self, call: Call, sent: Call, url: str, response: httpx.Response, body: bytes, cut: str) -> Event:
         status = response.status_code
