@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OLDEST := .cache/oldest
+OLDEST_PYTHON ?= $$(tools/find-python 3.10 $(BIN)/uv)
 SCHEMAS := .cache/schemas
 CLIENTS := $(BIN)/python examples/clients/clients.py
 
@@ -51,8 +52,9 @@ test-clients: $(READY)
 	$(CLIENTS) pairs
 	-$(CLIENTS) check all
 
+# The oldest Python, with the oldest version of each dependency. OLDEST_PYTHON names the interpreter.
 test-oldest: $(READY)
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	python="$(OLDEST_PYTHON)" && $(BIN)/uv venv --quiet --clear --python "$$python" $(OLDEST)
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable '.[dev]'
 	$(OLDEST)/bin/pytest -n auto -q
 

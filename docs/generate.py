@@ -5,12 +5,13 @@ import os
 import re
 import runpy
 import tempfile
-from contextlib import chdir, suppress
+from contextlib import suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import msgspec
+import pytest
 from rich.console import Console
 
 from gemini_mock import OPTIONS, MockServer
@@ -209,10 +210,11 @@ def picture():
     console = Console(record=True, width=124, file=io.StringIO(), markup=False, highlight=False)
     with (
         tempfile.TemporaryDirectory() as folder,
-        chdir(folder),
+        pytest.MonkeyPatch.context() as patch,
         MockServer(bundled=True) as stand_in,
         MockServer() as server,
     ):
+        patch.chdir(folder)
         server.load("weather.yaml", record="once", upstream=stand_in.url)
         _ask(server, "What is the weather in Oslo?", "low")
         server.load("weather.yaml")

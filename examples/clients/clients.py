@@ -6,10 +6,10 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import msgspec
 from targets import CACHE, GROUPS, GUIDES, HERE, PAIRS, SERVICES, TARGETS, expand
 
 
@@ -37,7 +37,7 @@ def failures(name: str, *options: str) -> set[str]:
 
 
 def has_only_known_bugs(name: str) -> bool:
-    known = tomllib.loads((HERE / "known_bugs.toml").read_text(encoding="utf-8")).get(name, [])
+    known = msgspec.toml.decode((HERE / "known_bugs.toml").read_text(encoding="utf-8")).get(name, [])
     new = failures(name).difference(known)
     print(f"Failures that are not in known_bugs.toml: {', '.join(sorted(new)) or 'none'}", flush=True)
     return not new

@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
 
 from google import genai
 from google.genai import errors, types
@@ -29,7 +28,7 @@ class Handbook:
         pieces = path.read_text(encoding="utf-8").split("\n\n")
         self._paragraphs = [piece.strip() for piece in pieces if piece.strip()]
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Handbook":
         with ExitStack() as cleanup:
             self._file = self._client.files.upload(file=self._path, config={"mime_type": "text/plain"})
             cleanup.callback(self._client.files.delete, name=self._file.name)

@@ -1,9 +1,11 @@
 """The mock's clock. It stands still unless the user asks for `now`, so that the same requests give the same bytes."""
 
-from datetime import UTC, datetime, timedelta
+import re
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 
-_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+_END_OF_TIME = datetime.max.replace(tzinfo=timezone.utc)
+_FRACTION = re.compile(r"\.(\d+)")
 
 
 def time_on(clock: str) -> str:
@@ -16,7 +18,7 @@ def time_on(clock: str) -> str:
 def moment_on(clock: str) -> datetime:
     """The same time, to reckon with."""
     if clock == "now":
-        return datetime.now(UTC).replace(microsecond=0)
+        return datetime.now(timezone.utc).replace(microsecond=0)
     return _fixed_moment(clock).replace(microsecond=0)
 
 
@@ -35,13 +37,19 @@ def later(moment: datetime, seconds: float) -> datetime:
 
 def read_time(text: str) -> datetime:
     """In UTC, which a time with no zone is taken to be. Raises ValueError."""
-    moment = datetime.fromisoformat(text)
+    # Python 3.10 reads neither `Z` nor nanoseconds.
+    text = _FRACTION.sub(_as_microseconds, text, count=1)
+    moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
     if not moment.tzinfo:
-        return moment.replace(tzinfo=UTC)
+        return moment.replace(tzinfo=timezone.utc)
     try:
-        return moment.astimezone(UTC)
+        return moment.astimezone(timezone.utc)
     except OverflowError as error:
         raise ValueError(str(error)) from None
+
+
+def _as_microseconds(fraction: re.Match[str]) -> str:
+    return "." + fraction[1][:6].ljust(6, "0")
 
 
 _fixed_moment = lru_cache(maxsize=16)(read_time)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from gemini_cassettes import CassetteError
 
@@ -26,6 +26,8 @@ from .sources import sources_for
 from .terminal import printable
 
 if TYPE_CHECKING:
+    from typing_extensions import Self  # type checkers have this module built in
+
     from .upstream.client import Upstream
 
 StrPath = str | PathLike[str]
@@ -71,7 +73,7 @@ class MockServer:
         self._upstream: Upstream | None = None
         self._app = App(self._open(paths, options), is_loopback(host))
 
-    def start(self) -> Self:
+    def start(self) -> "Self":
         if self._thread is None:
             try:
                 self._thread = ServerThread(self._app, self._host, self._port)
@@ -90,7 +92,7 @@ class MockServer:
                 self._thread.stop()
             self._thread = self._upstream = None
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Self":
         return self.start()
 
     def __exit__(self, error_type: object, *_: object) -> None:

@@ -185,8 +185,8 @@ def png_size(data):
     assert data[:8] == b"\x89PNG\r\n\x1a\n"
     chunks, rest = {}, data[8:]
     while rest:
-        end = 8 + int.from_bytes(rest[:4])
-        assert zlib.crc32(rest[4:end]) == int.from_bytes(rest[end : end + 4])
+        end = 8 + int.from_bytes(rest[:4], "big")
+        assert zlib.crc32(rest[4:end]) == int.from_bytes(rest[end : end + 4], "big")
         chunks[rest[4:8]], rest = rest[8:end], rest[end + 4 :]
     width, height = struct.unpack(">II", chunks[b"IHDR"][:8])
     assert len(zlib.decompress(chunks[b"IDAT"])) == height * (1 + 3 * width)

@@ -187,7 +187,7 @@ class Builder:
         float: 1.0,
         bool: True,
         bytes: b"\xfb\xff\xbf!",
-        datetime.datetime: datetime.datetime(2026, 1, 2, tzinfo=datetime.UTC),
+        datetime.datetime: datetime.datetime(2026, 1, 2, tzinfo=datetime.timezone.utc),
         typing.Any: {"any_Name": [1]},
     }
 

@@ -3,11 +3,11 @@
 import argparse
 import os
 import sys
-import tomllib
 from collections import Counter, defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 import pytest
 
 from .campaign import Campaign, Progress
@@ -29,7 +29,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _explained() -> set[str]:
-    functions = tomllib.loads(Path(__file__).with_name("explained.toml").read_text(encoding="utf-8"))
+    functions = msgspec.toml.decode(Path(__file__).with_name("explained.toml").read_text(encoding="utf-8"))
     names = set()
     for function, reasons in functions.items():
         names.update(f"{function}: {description}" for description in reasons)

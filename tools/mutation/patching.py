@@ -73,9 +73,9 @@ class LoadedCode:
         tree = ast.fix_missing_locations(_Rewriter(changed).visit(tree))
         codes = defaultdict(list)
         for code in _codes_in(compile(tree, path, "exec")):
-            codes[code.co_qualname, code.co_firstlineno].append(code)
+            codes[code.co_name, code.co_firstlineno].append(code)
         for function in self._functions[path]:
-            matching = codes[function.__code__.co_qualname, function.__code__.co_firstlineno]
+            matching = codes[function.__code__.co_name, function.__code__.co_firstlineno]
             if matching:
                 function.__code__ = matching[0]
 

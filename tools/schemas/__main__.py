@@ -1,6 +1,5 @@
 """Builds each table from its sources, corrects it, and writes it into the package."""
 
-import tomllib
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -77,7 +76,7 @@ def main() -> None:
 
 
 def _read_toml(name: str) -> dict[str, Any]:
-    return tomllib.loads((_HERE / name).read_text(encoding="utf-8"))
+    return msgspec.toml.decode((_HERE / name).read_text(encoding="utf-8"))
 
 
 def _write(name: str, document: dict[str, Any]) -> None:

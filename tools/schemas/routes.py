@@ -2,7 +2,6 @@
 
 import ast
 import re
-import tomllib
 from collections.abc import Iterator
 from importlib.metadata import version
 from importlib.resources import files
@@ -26,7 +25,7 @@ class Route(NamedTuple):
 
 
 def write_routes() -> None:
-    given = tomllib.loads((_HERE / "routes.toml").read_text(encoding="utf-8"))
+    given = msgspec.toml.decode((_HERE / "routes.toml").read_text(encoding="utf-8"))
     package = Path(str(files("google.genai")))
     routes = {Route(method="WebSocket", **socket) for socket in given["sockets"]}
     for module, function in _methods_in(package):

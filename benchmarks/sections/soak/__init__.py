@@ -32,7 +32,7 @@ def _soak(bench: Bench, load: ModuleType) -> str:
             done = asyncio.run(
                 asyncio.wait_for(load.run(bench, server, lambda: memory.append(server.resident_mb())), _MOST_SECONDS)
             )
-        except TimeoutError:
+        except asyncio.TimeoutError:
             raise Failed(f"only {len(memory)} tenths were done after {_MOST_SECONDS} s") from None
         except OSError as error:
             raise Failed(f"a connection broke: {error!r}\n{tail(server.log)}") from None

@@ -39,7 +39,8 @@ async def run(bench: Bench, server: Server, note_memory: Callable[[], None]) -> 
 
 async def _wave(server: Server, patience: list[int], interval: float) -> None:
     """Each client reads as many events as it has patience for."""
-    all_open = asyncio.Barrier(len(patience))
+    opened = set()
+    all_open = asyncio.Event()
     clock = asyncio.get_running_loop().time
     earliest_end = clock() + interval * (EVENTS - 1)
 
@@ -48,6 +49,9 @@ async def _wave(server: Server, patience: list[int], interval: float) -> None:
             connection.send(STREAM, traffic.request(number))
             while not connection.body:
                 await connection.read_more()
+            opened.add(number)
+            if len(opened) == len(patience):
+                all_open.set()
             await all_open.wait()
             require(clock() < earliest_end, "the streams began too slowly to be open all at once")
             while not connection.is_whole and (events == EVENTS or connection.body.count(b"\n\n") < events):

@@ -20,10 +20,10 @@ class Kind(Enum):
 # The one credential whose path says nothing: the `value` of a credential that has this type.
 _VARIABLE_TYPE = "environment_variable"
 
-_NAME_BEFORE_NO_NUMBER = re.compile(r'"([^"]{1,200}+)"\s*+:(?=\s*+["{\[])')  # leaves out the counts of tokens
+_NAME_BEFORE_NO_NUMBER = re.compile(r'"([^"]{1,200})"\s*:(?=\s*["{\[])')  # leaves out the counts of tokens
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
 
-_BASE64 = re.compile(r"(?:data:[\w/+.;=-]+;base64,)?[\w+/-]++=*", re.ASCII)
+_BASE64 = re.compile(r"(?:data:[\w/+.;=-]+;base64,)?[\w+/-]+=*", re.ASCII)
 _OPAQUE_NAMES = {"thoughtSignature", "thought_signature", "bytesBase64Encoded", "imageBytes", "videoBytes", "b64_json"}
 # A function's arguments use these names too, so it takes a neighbouring field to make the value opaque.
 _COMMON_NAMES = {"data", "signature"}

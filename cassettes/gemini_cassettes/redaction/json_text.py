@@ -7,30 +7,27 @@ import re
 from dataclasses import dataclass, field
 
 from .escapes import json_decoded
+from .repeats import any_number_of
 
-# Only whole escapes, so that every match can be decoded.
-STRING_CONTENT = r'(?:[^"\\\n]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+'
+# Each pattern here can match a text in only one way, so a failure takes time in proportion to the text.
+_UNESCAPED = r'[^"\\\n]*'
+_ESCAPE = r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})'  # only a whole one, so that every match can be decoded
+STRING_CONTENT = _UNESCAPED + any_number_of(_ESCAPE + _UNESCAPED, "escapes")
 
 _TOKEN = re.compile(
     rf"""
       [{{}}\[\]]
     | "(?P<content>{STRING_CONTENT})
       (?:"                                                   # a string that was cut short has no closing quote
-         (?P<colon>\s*+:\s*+(?P<literal>true|\d++)?)?        # a colon makes it a field's name
+         (?P<colon>\s*:\s*(?P<literal>true|\d+)?)?           # a colon makes it a field's name
       )?
     """,
     re.VERBOSE,
 )
-_OPENS_WITH_OBJECT = re.compile(
-    r"""
-    \ufeff?\s*+
-    (?:(?:event|id|retry|):.*+\s*+)*+   # the lines that may come before an event's data
-    (?:data:)?
-    [\s\[]*+ \{ \s*+ ["}]
-    """,
-    re.VERBOSE,
-)
-_STRINGS_AND_NUMBERS = re.compile(rf'(?:"{STRING_CONTENT}"|[\s\[\]{{}},:\d.eE+-]++|true|false|null)++')
+_ALL_SPACE = r"\s*(?!\s)"
+_LINES_BEFORE_DATA = any_number_of(rf"(?:event|id|retry|):.*\n{_ALL_SPACE}", "lines")
+_OPENS_WITH_OBJECT = re.compile(rf'\ufeff?{_ALL_SPACE}{_LINES_BEFORE_DATA}(?:data:)?[\s\[]*\{{\s*["}}]')
+_STRING_OR_NUMBERS = re.compile(rf'"{STRING_CONTENT}"|[\s\[\]{{}},:\d.eE+-]+|true|false|null')
 
 # Without these limits, a deeply nested body would take time and memory by the square of its size.
 _LONGEST_LINEAGE = 10
@@ -71,7 +68,17 @@ def opens_with_object(text: str) -> bool:
 def is_json(text: str) -> bool:
     if opens_with_object(text):
         return True
-    return text.lstrip().startswith(("[", '"')) and bool(_STRINGS_AND_NUMBERS.fullmatch(text))
+    return text.lstrip().startswith(("[", '"')) and _has_only_strings_and_numbers(text)
+
+
+def _has_only_strings_and_numbers(text: str) -> bool:
+    position = 0
+    while position < len(text):
+        found = _STRING_OR_NUMBERS.match(text, position)
+        if found is None:
+            return False
+        position = found.end()
+    return True
 
 
 def strings_in(text: str, top_path: str = "") -> list[JsonString]:
@@ -81,7 +88,7 @@ def strings_in(text: str, top_path: str = "") -> list[JsonString]:
     name = ""
     outer: list[tuple[JsonObject, str]] = []  # what to go back to at each closing bracket
     for token in _TOKEN.finditer(text):
-        content, colon, literal = token.groups()
+        content, _, colon, literal = token.groups()
         if colon:
             name = json_decoded(content)
             owner.fields[name] = literal or ""

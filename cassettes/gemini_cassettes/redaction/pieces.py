@@ -27,12 +27,12 @@ _MODEL_STEPS = ("model_output", "thought")
 
 # The tables have names in plain form, such as `stringvalue`, and a body may have `string_value`.
 _PIECE_NAMES = "|".join(sorted({"_?".join(last_name(path)) for path in STREAMED}))
-_PIECE = re.compile(rf'"(?i:{_PIECE_NAMES})"\s*+:\s*+"({STRING_CONTENT})')
+_PIECE = re.compile(rf'"(?i:{_PIECE_NAMES})"\s*:\s*"({STRING_CONTENT})')
 
 
 def possible_pieces(text: str) -> list[str]:
     """Quickly, and as they are written, all the strings of JSON text that may be pieces."""
-    return _PIECE.findall(text)
+    return [content for content, _ in _PIECE.findall(text)]
 
 
 def grouped(strings: list[JsonString]) -> list[list[JsonString]]:

@@ -8,12 +8,12 @@ from .credentials import RecentValues
 from .escapes import unescaped
 
 _SLASH = r"(?:\\*/|%2[fF])"
-_PROJECT = re.compile(rf"projects{_SLASH}(?P<name>(?:[a-z0-9.-]++:)?[\w-]++)(?P<location>{_SLASH}locations{_SLASH})?")
+_PROJECT = re.compile(rf"projects{_SLASH}(?P<name>(?:[a-z0-9.-]+:)?[\w-]+)(?P<location>{_SLASH}locations{_SLASH})?")
 
 # These three are tried on the text just before `projects`.
 _API_ROOT = re.compile(rf"(?:{_SLASH}v\d(?:(?:alpha|beta)\d*)?|googleapis\.com){_SLASH}\Z")
 _INSIDE_PATH = re.compile(r"[\w/\\.~-]\Z")
-_HOST = re.compile(r"(?://|\b(?=[\w-]+\.googleapis\.com/))(?P<host>[\w.:@-]++)/[\w/.~-]*+\Z")
+_HOST = re.compile(r"(?://|\b(?=[\w-]+\.googleapis\.com/))(?P<host>[\w.:@-]+)/[\w/.~-]*\Z")
 _API_ROOT_LENGTH = 24
 _URL_LENGTH = 200
 

@@ -25,7 +25,7 @@ _KEPT_REQUEST_HEADERS = re.compile(r"content-type|x-goog-upload-(?:command|proto
 _KEPT_RESPONSE_HEADERS = re.compile(r"content-type|retry-after|location|x-goog-upload-.+")
 _USER_INFO = re.compile(r"\A(\w+://)[^/?#]*@")
 _CALLERS_KEY = re.compile(r"(?:key|api_?key|access_token)=", re.IGNORECASE)
-_START_OF_OBJECT = re.compile(r'\{\s*+"')
+_START_OF_OBJECT = re.compile(r'\{\s*"')
 
 
 class Redactor:

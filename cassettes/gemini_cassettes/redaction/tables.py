@@ -1,11 +1,12 @@
 """The lists in `tables.toml`, and how a name is compared with them."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-_TABLES = tomllib.loads(Path(__file__).with_name("tables.toml").read_text(encoding="utf-8"))
+import msgspec
+
+_TABLES = msgspec.toml.decode(Path(__file__).with_name("tables.toml").read_text(encoding="utf-8"))
 
 
 def plain(name: str) -> str:

@@ -9,29 +9,33 @@ from collections.abc import Iterator
 
 from ..spans import Span, shifted
 from . import credentials
+from .repeats import any_number_of
 from .tables import PARAMETERS, TOKEN_PREFIXES
 
 # Prose may quote JSON or HTML, so a URL's punctuation may be escaped.
 _SLASHES = r":\\*/\\*/"
-_URL_IN_PROSE = re.compile(rf"{_SLASHES}[^\s\"'<>`]*+")
-_URL_IN_JSON = re.compile(rf'{_SLASHES}[^"]*+')  # with whatever follows it in its string
+_URL_IN_PROSE = re.compile(rf"{_SLASHES}[^\s\"'<>`]*")
+_URL_IN_JSON = re.compile(rf'{_SLASHES}[^"]*')  # with whatever follows it in its string
 _PARAMETER = re.compile(
     r"""
     (?:\A|&amp;|[?&\#]|\\u0026)
-    (?P<name>[\w.-]{1,100}+)
+    (?P<name>[\w.-]{1,100})
     (?:=|\\u003[dD])
-    (?P<value>(?:[^&\#\\]++|\\(?!u0026))*+)
+    (?P<value>[^&\#]*?)
+    (?=[&\#]|\\u0026|\Z)
     """,
     re.VERBOSE,
 )
 _USER_INFO = re.compile(rf"{_SLASHES}(?P<user_info>[^/?#\s]*)@")
-_WORD_IN_LOG = re.compile(r"[^\s\"']++")
+_WORD_IN_LOG = re.compile(r"[^\s\"']+")
 
 _TOKEN_PREFIX = "|".join(map(re.escape, TOKEN_PREFIXES))
 _PREFIXES_UP_TO_SLASH = [prefix.partition("/")[0] for prefix in TOKEN_PREFIXES]  # JSON may escape a slash
-_PREFIXED_TOKEN = re.compile(rf"(?:{_TOKEN_PREFIX})(?P<token>[\w%+=-]++(?:\.[\w%+=-]++)*+)")
-_TOKEN_IN_PATH = re.compile(r"/auth_tokens/(?P<token>[^/?\s\"']++)")  # the call that deletes one
-_SECRET_IN_PROSE = re.compile(r"(?:[\w%+/=~:-]|\\/|\.(?=\w))*+", re.ASCII)  # ends before a bracket or a full stop
+_DOTTED_PARTS = any_number_of(r"\.[\w%+=-]+", "parts")
+_PREFIXED_TOKEN = re.compile(rf"(?:{_TOKEN_PREFIX})(?P<token>[\w%+=-]+{_DOTTED_PARTS})")
+_TOKEN_IN_PATH = re.compile(r"/auth_tokens/(?P<token>[^/?\s\"']+)")  # the call that deletes one
+# It ends before a bracket or a full stop.
+_SECRET_IN_PROSE = re.compile(any_number_of(r"[\w%+/=~:-]|\\/|\.(?=\w)", "characters"), re.ASCII)
 _FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}\Z")
 _LONGER_THAN_A_NAME = 28
 _GOOGLE_API = re.compile(r"[a-z]+://[\w.-]+\.googleapis\.com[/:]")

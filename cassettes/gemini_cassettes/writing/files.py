@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Self
 
 from filelock import FileLock, Timeout
 
@@ -65,7 +64,7 @@ class LockedCassette:
             except Timeout as error:
                 raise CassetteError(f"{path}: another recorder is writing to this file") from error
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "LockedCassette":
         return self
 
     def __exit__(self, *_: object) -> None:

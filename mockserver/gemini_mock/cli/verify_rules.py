@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from urllib.parse import quote
 
 import click
@@ -68,7 +68,7 @@ def verify_rules(rule_ids: Sequence[str], vertex: bool, base_url: str | None, ke
     backend = "the Gemini Developer API"
     if vertex:
         backend = "Vertex AI"
-    click.echo(prober.printable(f"\nChecked against {base_url or backend} on {datetime.now(UTC):%Y-%m-%d}.\n"))
+    click.echo(prober.printable(f"\nChecked against {base_url or backend} on {datetime.now(timezone.utc):%Y-%m-%d}.\n"))
     if prober.rows:
         click.echo("| Rule | API | Model | Case | What happened |\n|---|---|---|---|---|")
         click.echo("\n".join(prober.rows) + "\n")

@@ -8,6 +8,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 import gemini_cassettes
 from gemini_cassettes import PLACEHOLDER, Cassette, Exchange, notes
 
@@ -203,15 +205,13 @@ def bundled_scripts() -> "list[Scripted]":
 def _models(paths: Sequence[str]) -> Models:
     if not paths:
         return _BUNDLED_MODELS
-    import tomllib  # not at the top, since a plain replay does without it
-
     tables: list[Json] = []
     for path in paths:
         try:
-            tables.append(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            tables.append(msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig")))
             models = Models(tables)  # for each file in turn, so that an error names the right one
         except OSError as error:
             raise MockError(f"{path}: cannot be read: {error.strerror}") from None
-        except (ValueError, RecursionError) as error:
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise MockError(f"{path}: {error}") from None
     return models

@@ -28,9 +28,8 @@ class PacedResponse(EventSourceResponse):
         self._receive = receive
         if self._response.delay:
             try:
-                async with asyncio.timeout(self._response.delay):
-                    return await asgi.hang_up(receive)
-            except TimeoutError:
+                return await asyncio.wait_for(asgi.hang_up(receive), self._response.delay)
+            except asyncio.TimeoutError:
                 pass
         return await self({"type": "http", "method": "POST"}, receive, send)
 

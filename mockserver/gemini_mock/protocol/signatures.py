@@ -1,7 +1,7 @@
 """Thought signatures and ids: making them, and comparing them across spellings."""
 
 import binascii
-from base64 import urlsafe_b64encode
+from base64 import b64decode, urlsafe_b64encode
 from hashlib import shake_128
 from zlib import crc32
 
@@ -33,7 +33,7 @@ def decode(text: str) -> bytes | None:
         return None
     padding = "=" * (-len(text) % 4)
     try:
-        return binascii.a2b_base64(text + padding, strict_mode=True)
+        return b64decode(text + padding, validate=True)
     except ValueError:
         return None
 

@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+import msgspec
+
 from .wire import Json
 
 _FOLDER = Path(__file__).parent / "data"
@@ -11,7 +13,6 @@ _FOLDER = Path(__file__).parent / "data"
 @cache
 def table(name: str) -> Json:
     """The contents of data/NAME.toml. Every caller shares them, so none may change them."""
-    import tomllib  # a replay needs no table, so start-up does not pay for the parser
-
     text = (_FOLDER / f"{name}.toml").read_text(encoding="utf-8")
-    return tomllib.loads(text)
+    contents: Json = msgspec.toml.decode(text)
+    return contents

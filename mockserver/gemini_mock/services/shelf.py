@@ -61,7 +61,7 @@ class Shelf(Generic[Item]):
             drawn = sha256(b"%b %d" % (digest, repeat)).digest()
             characters = b32encode(drawn).decode().lower()
             if only_digits:
-                characters = str(int.from_bytes(drawn))
+                characters = str(int.from_bytes(drawn, "big"))
             new_id = prefix + characters[:length]
             if not self.has_issued(new_id):
                 self._repeats.put(digest, repeat, 0)  # only a shortcut: the next search would come here anyway

@@ -1,6 +1,6 @@
 """Chat completion requests and replies, into the neutral types."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from typing import Any
 
 from .. import defaults
@@ -241,7 +241,8 @@ def read_reply(documents: list[Json]) -> Reply:
     counts = field(top, "usage", dict, {})
     prompt, output, total = (field(counts, name, int, 0) for name in _COUNTS)
     thought = max(0, total - prompt - output)  # this API counts thoughts only in the total
-    created = datetime.fromtimestamp(field(top, "created", int, 0) % 2**32, UTC)  # any integer must give a date
+    seconds = field(top, "created", int, 0) % 2**32  # any integer must give a date
+    created = datetime.fromtimestamp(seconds, timezone.utc)
     return Reply(
         candidates,
         Usage.reported(prompt, output, thought, total, without(counts, *_COUNTS)),

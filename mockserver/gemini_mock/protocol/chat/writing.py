@@ -3,10 +3,9 @@
 It departs from OpenAI's own shape, and so do we: those departures are what breaks clients.
 """
 
-from datetime import datetime
-
 from msgspec.structs import replace
 
+from ...clock import read_time
 from ..models import Model
 from ..reply import Candidate, Inexpressible, Reply, Usage
 from ..request import Request
@@ -191,7 +190,7 @@ def _signature_field(step: Step) -> Json:
 
 def _envelope(reply: Reply, kind: str) -> Json:
     """The fields that a completion and each of its chunks have beside their choices."""
-    created = int(datetime.fromisoformat(reply.created).timestamp())
+    created = int(read_time(reply.created).timestamp())
     return {"created": created, "id": reply.id, "model": reply.model, "object": kind, **(reply.extra or {})}
 
 

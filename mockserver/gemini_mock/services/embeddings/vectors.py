@@ -19,7 +19,7 @@ def synthetic_vector(model_name: str, embedding: Embedding, words: Mapping[str, 
     size = embedding.size
     patterns = []
     for word, weight in words.items():
-        pattern = int.from_bytes(_hash(model_name, word, math.ceil(size / 8)))
+        pattern = int.from_bytes(_hash(model_name, word, math.ceil(size / 8)), "big")
         patterns += [pattern] * weight
     ones = _count_ones(patterns, size)
     noise = _hash(f"{model_name} noise", whole, size)
