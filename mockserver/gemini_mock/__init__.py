@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gemini_cassettes import draft_of
 
     from . import environment
+    from .engine.differences import Difference
     from .engine.entry import Entry
     from .errors import MockError
     from .option_checks import check_options
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from .terminal import printable
 
 _MODULES = {
+    "Difference": ".engine.differences",
     "Entry": ".engine.entry",
     "MockError": ".errors",
     "MockServer": ".server",
@@ -47,6 +49,7 @@ __all__ = [
     "OPTIONS",
     "REFUSALS",
     "VARIANTS",
+    "Difference",
     "Entry",
     "MockError",
     "MockServer",

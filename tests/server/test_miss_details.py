@@ -57,16 +57,17 @@ def test_another_value_is_shown_up_to_180_characters(differences):
     [
         ({}, {"x": {"y": 1}}, "x.y", "1"),
         ({}, {"x": {}}, "x", "{}"),
+        ({}, {"x": {"y": 1, "z": {"a": 2}}}, "x", '{"y":1,"z":{"a":2}}'),
+        ({}, {"x": None}, "x", "null"),
+        ({"x": [2, 3]}, {"x": [1, 2, 3]}, "x[0]", "1"),
         ({}, {"x": [1]}, "x", "[1]"),
         ({"x": [1]}, {"x": [1, {"y": 1}]}, "x[1]", '{"y":1}'),
     ],
 )
 def test_what_only_one_side_has_is_named_by_its_path(differences, smaller, larger, path, value):
     smaller, larger = {"k": 1, **smaller}, {"k": 1, **larger}
-    named, *added = differences(smaller, larger)
-    assert named.endswith(path)
-    assert added == ["recorded: (nothing)", f"sent: {value}"]
-    assert differences(larger, smaller) == [named, f"recorded: {value}", "sent: (nothing)"]
+    assert differences(smaller, larger) == [f"{path} was added: {value}"]
+    assert differences(larger, smaller) == [f"{path} was removed: {value}"]
 
 
 @pytest.mark.parametrize(("value", "shown"), [({"y": 1}, '{"y":1}'), ([1], "[1]"), ("a", '"a"')])
@@ -75,11 +76,12 @@ def test_values_of_two_types_are_shown_whole(differences, value, shown):
     assert differences({"x": 2}, {"x": value})[1:] == ["recorded: 2", f"sent: {shown}"]
 
 
-@pytest.mark.parametrize(("count", "has_more"), [(5, False), (6, True)])
-def test_five_differences_are_shown(differences, count, has_more):
+@pytest.mark.parametrize(("count", "rest"), [(20, []), (23, ["and 3 more"])])
+def test_twenty_differences_are_shown(server, differences, count, rest):
     lines = differences({"x": [1] * count}, {"x": [2] * count})
-    assert lines[15:] == ["and more"] * has_more
-    assert lines[12].endswith("x[4]")
+    assert lines[60:] == rest
+    assert lines[57].endswith("x[19]")
+    assert len(server.requests[0].differences) == count
 
 
 @pytest.mark.parametrize(

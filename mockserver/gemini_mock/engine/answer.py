@@ -10,6 +10,7 @@ from ..protocol.reply import Reply
 from ..protocol.variants import PLAIN, Variant
 from ..protocol.wire import Headers
 from ..rules import Finding
+from .mismatch import Mismatch
 from .recordings import Recording
 
 if TYPE_CHECKING:
@@ -118,6 +119,7 @@ class Answer(Struct, frozen=True, gc=False):
     rule: str = ""  # the id of the rule that refused the request
     warnings: Mapping[str, str] | None = None  # by the id of the rule
     inexpressible: bool = False  # a miss, because this API has no way to send the reply that fitted
+    mismatch: Mismatch | None = None  # for a miss or an accepted request
 
 
 def refused(rule: str, explanation: str, content: Failure | Notice) -> Answer:

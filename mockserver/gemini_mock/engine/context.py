@@ -18,6 +18,7 @@ from .answer import Answer
 from .intake import Intake
 from .issued import Issued
 from .library import Library
+from .mismatch import redacted
 from .playback import Playback
 from .plays import Plays
 from .routing import ServiceRoute
@@ -115,10 +116,7 @@ class Context(Struct, frozen=True, gc=False):
 
     def redacted(self) -> "Context":
         """The context of this request as it would be saved."""
-        http, redactor = self.http, self.library.redactor
-        redactor.learn(http.target, http.text_headers())
-        body = redactor.body(http.body)
-        return self.with_http(replace(http, path=redactor.text(http.path), query=redactor.text(http.query), body=body))
+        return self.with_http(redacted(self.http, self.library.redactor))
 
 
 class Source(Protocol):

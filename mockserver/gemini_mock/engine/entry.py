@@ -17,6 +17,7 @@ from ..protocol.variants import PLAIN
 from ..protocol.wire import Json, Malformed, parse_json
 from ..terminal import printable
 from .answer import PROBLEMS, Generated, Outcome
+from .differences import Difference
 from .journal import Event
 
 if TYPE_CHECKING:
@@ -55,11 +56,26 @@ class Entry:
         self.reply: Reply | None = None  # what a script or a derived recording said
         if isinstance(answer.content, Generated):
             self.reply = answer.content.reply
+        self._mismatch = answer.mismatch
 
     @property
     def is_problem(self) -> bool:
         """Whether it missed, was refused or failed."""
         return self.outcome in PROBLEMS
+
+    @property
+    def compared_with(self) -> str:
+        """The exchange that is nearest to a miss, or that an accepted request took. Otherwise it is empty."""
+        if self._mismatch is None:
+            return ""
+        return self._mismatch.recording.source
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """How this request differs from the one in `compared_with`."""
+        if self._mismatch is None:
+            return []
+        return self._mismatch.differences(self._http, self._redactor)
 
     @cached_property
     def raw(self) -> bytes:

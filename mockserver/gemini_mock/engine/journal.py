@@ -59,5 +59,6 @@ class Tally:
         self.outcomes[outcome] += 1
         if outcome in PROBLEMS and len(self.problems) < _MOST_PROBLEMS:
             if len(event.http.body) >= MB:
-                event = replace(event, http=replace(event.http, body=b""))
+                answer = replace(event.answer, mismatch=None)  # there is no body left to compare
+                event = replace(event, http=replace(event.http, body=b""), answer=answer)
             self.problems.append(event)

@@ -1,4 +1,4 @@
-"""Finding the recording that is most like a request, and how the two differ."""
+"""Finding the recording that is most like a request."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -13,7 +13,6 @@ from .recordings import Recording
 
 _AROUND = 8  # how many recordings are looked at on each side of a request, in each order
 _MOST_WEIGHED = 50
-_MOST_SHOWN = 5
 _ENDING_LENGTH = 256
 
 
@@ -31,21 +30,15 @@ class Comparison(NamedTuple):
                 distance += difference.weight
         return distance
 
-    def lines(self) -> list[str]:
-        lines = [str(difference) for difference in self.differences[:_MOST_SHOWN]]
-        if len(self.differences) > _MOST_SHOWN:
-            lines.append("  and more")
-        return lines
 
-
-def compare(recording: Recording, request: Request, matcher: Matcher) -> Comparison:
+def _compare(recording: Recording, request: Request, matcher: Matcher) -> Comparison:
     found = differences(matcher.meaning(recording.request), matcher.meaning(request))
     return Comparison(recording, list(islice(found, _MOST_WEIGHED)))
 
 
 def nearest_of(recordings: Sequence[Recording], request: Request, matcher: Matcher) -> Comparison:
     """The first of them, if several are as near."""
-    comparisons = [compare(recording, request, matcher) for recording in recordings]
+    comparisons = [_compare(recording, request, matcher) for recording in recordings]
     return min(comparisons, key=lambda comparison: comparison.distance)
 
 

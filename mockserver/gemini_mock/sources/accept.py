@@ -6,7 +6,8 @@ from gemini_cassettes import Exchange, notes
 
 from ..engine.answer import Answer, Play, Recorded
 from ..engine.context import Context
-from ..engine.nearest import compare, nearest_of
+from ..engine.mismatch import Mismatch
+from ..engine.nearest import nearest_of
 from ..engine.recordings import Recording
 from .lookup import recordings_of, replayed
 
@@ -79,13 +80,15 @@ def _accepted(context: Context, stale: Recording, earlier_copies: list[Recording
     redacted = context.redacted()
     copy = Recording(_with_new_request(stale.exchange, context), redacted.request, redacted.key)
     first_copy = next(iter(earlier_copies), copy)
-    changes = compare(stale, redacted.request, context.library.matcher).lines()
+    mismatch = Mismatch(stale, context.library.matcher)
+    changes = map(str, mismatch.differences(context.http, context.library.redactor))
     return Answer(
         Recorded(copy),
         "accepted",
         stale.source,
         Play(copy, (first_copy, _ASKER), stands_in_for=stale),
         explanation="\n".join([f"{stale.source} now has this request:", *changes]),
+        mismatch=mismatch,
     )
 
 

@@ -2,11 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from gemini_cassettes import PLACEHOLDER
 
 from ..engine.answer import Answer, missed
 from ..engine.context import Context
 from ..engine.library import NEVER_MATCHED
+from ..engine.mismatch import Mismatch
 from ..protocol.request import Request
 from ..protocol.steps import Step
 from ..scripts.functions import FunctionFailed, name_of
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from ..scripts.scripted import Scripted
 
 _MOST_SCRIPTS_SHOWN = 5
+_MOST_DIFFERENCES_SHOWN = 20
 _LONGEST_QUOTE = 80
 
 
@@ -25,10 +29,18 @@ def answer(context: Context) -> Answer:
     redacted = context.redacted()
     lines = [f"no recording or script answers {_summary(redacted.request)}."]
     try:
-        lines += _given_away(context) or _used_up(context) or _nothing_fits(redacted)
+        reasons = _given_away(context) or _used_up(context)
     except FunctionFailed as failure:  # from the `when` of a reply that is used up
         return function_failed(failure)
-    return missed("\n".join(lines))
+    if reasons:
+        return missed("\n".join(lines + reasons))
+    mismatch = None
+    if context.library.recordings.all:
+        nearest = context.library.nearest.find(redacted.request, redacted.key).recording
+        mismatch = Mismatch(nearest, context.library.matcher)
+        lines += _about_nearest(mismatch, context)
+    lines += _nothing_fits(redacted)
+    return replace(missed("\n".join(lines)), mismatch=mismatch)
 
 
 def _given_away(context: Context) -> list[str]:
@@ -61,8 +73,6 @@ def _nothing_fits(context: Context) -> list[str]:
     recordings, scripts = context.library.recordings, context.state.playback.scripts
     action = context.request.route.action
     lines = []
-    if recordings.all:
-        lines += _nearest(context)
     if scripts and context.asks_for_reply:
         lines.append("No scripted reply's `when` fits:")
         lines += [f"  {each.source}: {_condition(each)}" for each in scripts[:_MOST_SCRIPTS_SHOWN]]
@@ -86,15 +96,21 @@ def _about_route(context: Context) -> str:
     return "This route cannot be scripted: only a recording answers it."
 
 
-def _nearest(context: Context) -> list[str]:
-    comparison = context.library.nearest.find(context.request, context.key)
-    nearest, route = comparison.recording, context.request.route
+def _about_nearest(mismatch: Mismatch, context: Context) -> list[str]:
+    nearest, route = mismatch.recording, context.request.route
     if nearest.route.api != route.api and nearest.route.action == route.action:
         return [f"The nearest recording, {nearest.source}, is of {nearest.route.api}. `derive` lets one cross APIs."]
-    if not comparison.differences:
+    differences = mismatch.differences(context.http, context.library.redactor)
+    if not differences and nearest.form == context.request.form:
+        return [f"The nearest recording, {nearest.source}, differs only in a secret, which is not shown."]
+    if not differences:
         return [f"{nearest.source} has this request, but its reply cannot be changed between streamed and not."]
-    lines = [f"The nearest recording is {nearest.source}, which differs at:", *comparison.lines()]
-    if any(PLACEHOLDER in str(difference.recorded) for difference in comparison.differences):
+    lines = [f"The nearest recording is {nearest.source}, which differs at:"]
+    lines += map(str, differences[:_MOST_DIFFERENCES_SHOWN])
+    if len(differences) > _MOST_DIFFERENCES_SHOWN:
+        lines.append(f"  and {len(differences) - _MOST_DIFFERENCES_SHOWN} more")
+    was_redacted = nearest in context.library.redacted_recordings
+    if was_redacted and any(PLACEHOLDER in str(difference.old) for difference in differences):
         lines.append("That recording was redacted: replay it with the same `redact` patterns.")
     return lines
 

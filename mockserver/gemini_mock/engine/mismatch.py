@@ -1,0 +1,35 @@
+"""What a request that missed, or was accepted, is compared with."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..protocol.apis import read_request
+from ..protocol.wire import HttpRequest
+from .differences import Difference, differences
+from .matching import Matcher
+from .recordings import Recording, call_of
+
+if TYPE_CHECKING:
+    from gemini_cassettes.redaction import Redactor
+
+
+class Mismatch(Struct, frozen=True, gc=False):
+    """The journal keeps this and not the differences, which may hold megabytes of either request."""
+
+    recording: Recording
+    matcher: Matcher
+
+    def differences(self, sent: HttpRequest, redactor: "Redactor") -> list[Difference]:
+        """Both sides are redacted first: a diff shortens text, and half a key would no longer be recognized."""
+        new = self.matcher.meaning(read_request(redacted(sent, redactor)))
+        old = self.matcher.meaning(read_request(redacted(call_of(self.recording.exchange), redactor)))
+        return list(differences(old, new))
+
+
+def redacted(http: HttpRequest, redactor: "Redactor") -> HttpRequest:
+    """The request as it would be saved, but for its headers."""
+    redactor.learn(http.target, http.text_headers())
+    body = redactor.body(http.body)
+    return replace(http, path=redactor.text(http.path), query=redactor.text(http.query), body=body)
