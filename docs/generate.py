@@ -103,7 +103,7 @@ def _examples():
             if example.broken.vertex:
                 apis += " on Vertex"
             rows.append((f"`{rule.id}`", apis, _sketch(example.broken), _sketch(example.neighbour)))
-    return _table(("Rule", "APIs", "Breaks it", "Legal neighbour"), rows)
+    return _table(("Rule", "APIs", "Breaks the rule", "Does not break it"), rows)
 
 
 def _variants():

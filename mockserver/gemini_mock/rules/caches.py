@@ -40,7 +40,7 @@ def cache_gone(case: Case) -> Finding | None:
 
 @rule(
     "cache-model",
-    "The request uses a cache that was created here for another model, or creates one for no model.",
+    "The request uses a cache that was created here for another model. Or it creates a cache and names no model.",
     "generateContent",
     "openai",
     evidence="Quoted in bug reports. The wording for no model is a guess.",

@@ -121,8 +121,7 @@ setting_range = rule(
 
 setting_value = rule(
     "setting-value",
-    "A setting that takes any text has one that Gemini does not know: a response's MIME type, an aspect ratio, an"
-    " image size or a voice.",
+    "A response MIME type, an aspect ratio, an image size or a voice is not one that Gemini knows.",
     "generateContent",
     evidence="Quoted in bug reports.",
     fix="Use one of the values in Gemini's message.",

@@ -235,7 +235,8 @@ def _orphan_by_id(case: Case) -> Step | None:
 
 @rule(
     "result-without-call",
-    "A function result follows no call. On Interactions, its `call_id` is that of no pending call.",
+    "A function result has no call before it. On Interactions, its `call_id` matches no call that is waiting for a"
+    " result.",
     evidence="Quoted in bug reports.",
     fix=f"{_WHOLE_EXCHANGES} On Interactions, send the call too, or chain to it with `previous_interaction_id`.",
     needs_history=True,
@@ -252,7 +253,8 @@ def result_without_call(case: Case) -> Finding | None:
 
 @rule(
     "result-count",
-    "A turn's results differ in number from the calls before it. On Vertex, they must be in one message.",
+    "The number of results differs from the number of calls before them. Or, on Vertex, the results are split over"
+    " several messages.",
     "generateContent",
     "openai",
     evidence="Quoted from real traffic.",
@@ -277,7 +279,7 @@ def result_count(case: Case) -> Finding | None:
 
 @rule(
     "unanswered-call",
-    "A call is followed by a user's message with no result, or on Interactions with too few.",
+    "A call is followed by a user's message that has no result. On Interactions, too few results also count.",
     evidence="Gemini 2.0 accepts this in a recording; bug reports say that later models refuse it.",
     fix="Answer every call, even if only with an error.",
     warns=True,
@@ -297,7 +299,8 @@ def unanswered_call(case: Case) -> Finding | None:
 
 @rule(
     "ends-on-model",
-    "The conversation ends with a model turn, on a model that refuses that. Gemini 2.5 refuses a lone one.",
+    "The conversation ends with a model turn, on a model that refuses that. Gemini 2.5 refuses it only if that is"
+    " the only message.",
     "generateContent",
     "openai",
     evidence="Quoted from real traffic.",

@@ -74,7 +74,8 @@ def camel_case(case: Case) -> Finding | None:
 
 @rule(
     "misplaced-thinking",
-    "A thinking setting is straight inside `generationConfig`, or one of generateContent's is sent to Interactions.",
+    "A thinking setting is directly in `generationConfig`, not in `thinkingConfig`. Or a thinking setting that"
+    " belongs to generateContent is sent to Interactions.",
     "generateContent",
     "interactions",
     evidence="Quoted from real traffic; Google's SDK types.",
@@ -145,7 +146,7 @@ PARSER_RULES = (camel_case, misplaced_thinking, schema_keyword, wrong_type, oneo
 
 @rule(
     "store-required",
-    "`store: false` with `previous_interaction_id` or `background`.",
+    "`store: false` is combined with `previous_interaction_id` or `background`.",
     "interactions",
     evidence="Google's docs. The text is real for chaining, and a guess for `background`.",
     fix="Leave `store` on, or send the whole history and wait for the reply.",

@@ -63,7 +63,7 @@ def file_name(case: Case) -> Finding | None:
 
 @rule(
     "file-download",
-    "A file that was uploaded is downloaded.",
+    "The client tries to download a file that it uploaded.",
     "generateContent",
     evidence="Quoted in a bug report.",
     fix="Keep your own copy. Gemini gives back only the files that it made.",

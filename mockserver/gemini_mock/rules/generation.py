@@ -83,7 +83,7 @@ def _fewest_tokens(texts: list[str]) -> int:
 
 @rule(
     "input-too-long",
-    "The input has more words than the model takes tokens, or is as plainly too long in characters.",
+    "The input is certain to exceed the model's token limit, judging by its number of words or of characters.",
     evidence="Recordings.",
     fix="Shorten the input, or trim the history.",
 )

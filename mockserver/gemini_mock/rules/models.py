@@ -42,8 +42,8 @@ def no_model(case: Case) -> Finding | None:
 
 @rule(
     "model-name",
-    "The model's name has white space in it or, on the Developer API, anything but small letters, digits, dots and"
-    " dashes.",
+    "The model's name contains white space. On the Developer API, it contains anything but lowercase letters,"
+    " digits, dots and dashes.",
     "generateContent",
     "openai",
     evidence="A recording, and bug reports.",

@@ -8,7 +8,7 @@ MOST_FILES_ON_A_PAGE = 100
 
 @rule(
     "page-token",
-    "A list of a service's items is asked for with a `pageToken` that no page gave.",
+    "A request for a list has a `pageToken` that no earlier page returned.",
     "generateContent",
     evidence="Quoted in bug reports, for files and file search stores.",
     fix="Send the last page's `nextPageToken` as it came, or no token for the first page.",

@@ -8,7 +8,7 @@ _ALT_VALUES = ("json", "sse", "media", "proto")
 
 @rule(
     "query-value",
-    "`alt` has a value that it does not take, as when a second `?` joins the key to `alt=sse`.",
+    "The query parameter `alt` has an invalid value, as when the key is appended to `?alt=sse` with a second `?`.",
     "generateContent",
     evidence="Quoted in bug reports.",
     fix="Join the parameters of a query with `&`.",

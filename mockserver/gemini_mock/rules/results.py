@@ -26,7 +26,7 @@ def result_id(case: Case) -> Finding | None:
 
 @rule(
     "result-name",
-    "A function result has no name. In a chat request, its `tool_call_id` is that of none of the calls.",
+    "A function result has no name. In a chat request, its `tool_call_id` matches none of the calls.",
     evidence="Real traffic.",
     fix="Give each result its function's name, or in a chat request its call's id.",
     needs_history=True,

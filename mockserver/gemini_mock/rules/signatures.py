@@ -50,8 +50,9 @@ def not_base64(case: Case) -> Finding | None:
 
 @rule(
     "signature-missing",
-    "On Gemini 3, the first call of a step in the current turn has no signature, or on Interactions no signed thought"
-    " before it. Under an alias or an unknown model, only if we issued that call's id signed.",
+    "On Gemini 3, the first call of a model reply in the current turn has no signature. On Interactions, a signed"
+    " thought before the call also counts. If the model is an alias or is unknown, the rule applies only to a call"
+    " that gemini-mock issued with a signature.",
     evidence="Google's docs, and real traffic.",
     fix=_SEND_BACK,
     needs_history=True,
@@ -131,8 +132,8 @@ def _corrupted(case: Case, step: Step, damage: Damage) -> Finding:
 
 @rule(
     "signature-damaged",
-    "In the current turn, a signature that we issued was cut, extended or encoded again, or a call or built-in tool"
-    " step that we issued signed has a foreign one.",
+    "In the current turn, a signature that gemini-mock issued was truncated, extended or encoded again. Or a call or"
+    " built-in tool step that it issued has come back with a signature from elsewhere.",
     evidence="Quoted from real traffic.",
     fix=_UNTOUCHED,
     needs_history=True,
@@ -143,7 +144,7 @@ def damaged(case: Case) -> Finding | None:
 
 @rule(
     "tool-signature-missing",
-    "In the current turn, a built-in tool step that we issued signed has no signature.",
+    "In the current turn, a built-in tool step has lost the signature that gemini-mock issued with it.",
     "generateContent",
     "interactions",
     evidence="Google's thinking guide says that it must be sent back. The error's wording is a guess.",
@@ -179,8 +180,8 @@ def old_damaged(case: Case) -> Finding | None:
 
 @rule(
     "signature-lost",
-    "A turn came back with fewer signatures than we issued, where Gemini accepts that: on text or media, in an"
-    " earlier turn, on Gemini 2.5, or because signed parts were merged.",
+    "A turn came back with fewer signatures than gemini-mock issued, in a case that Gemini accepts: on text or"
+    " media, in an earlier turn, on Gemini 2.5, or because signed parts were merged.",
     evidence="Google's docs advise returning every signature.",
     fix=_SEND_BACK,
     warns=True,
@@ -200,7 +201,7 @@ def lost(case: Case) -> Finding | None:
 
 @rule(
     "signature-moved",
-    "A signature that we issued is on a user's part, on another call, or on several parts of text.",
+    "A signature that gemini-mock issued is on a user's part, on another call, or on several parts of text.",
     evidence="Bug reports; what Gemini enforces here is not known.",
     fix=_SEND_BACK,
     warns=True,

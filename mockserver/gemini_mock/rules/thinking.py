@@ -77,7 +77,7 @@ def level_unsupported(case: Case) -> Finding | None:
 
 @rule(
     "thinking-required",
-    "Budget 0 on a model that cannot stop thinking.",
+    "The thinking budget is 0, on a model that cannot stop thinking.",
     "generateContent",
     "openai",
     evidence="Google's docs, and real traffic.",
