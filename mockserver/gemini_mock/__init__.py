@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gemini_cassettes import draft_of
+    from gemini_cassettes.redaction import SHORTEST_CREDENTIAL
 
     from . import environment
     from .engine.differences import Difference
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from .protocol.steps import Step
     from .protocol.variants import VARIANTS
     from .rules import REFUSALS
-    from .saving.files import can_record_into
+    from .saving.files import can_record_into, has_content
     from .saving.result import Saved
     from .saving.settling import remove_superseded
     from .server import MockServer
@@ -35,11 +36,13 @@ _MODULES = {
     "OPTIONS": ".options",
     "OptionInfo": ".options",
     "REFUSALS": ".rules",
+    "SHORTEST_CREDENTIAL": "gemini_cassettes.redaction",
     "Saved": ".saving.result",
     "VARIANTS": ".protocol.variants",
     "can_record_into": ".saving.files",
     "check_options": ".option_checks",
     "draft_of": "gemini_cassettes",
+    "has_content": ".saving.files",
     "printable": ".terminal",
     "remove_superseded": ".saving.settling",
     "suggest": ".suggestions",
@@ -48,6 +51,7 @@ _MODULES = {
 __all__ = [
     "OPTIONS",
     "REFUSALS",
+    "SHORTEST_CREDENTIAL",
     "VARIANTS",
     "Difference",
     "Entry",
@@ -60,6 +64,7 @@ __all__ = [
     "check_options",
     "draft_of",
     "environment",
+    "has_content",
     "printable",
     "remove_superseded",
     "suggest",

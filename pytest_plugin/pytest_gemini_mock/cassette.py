@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from gemini_mock import MockError, Saved, can_record_into, draft_of
+from gemini_mock import MockError, Saved, can_record_into, draft_of, has_content
 
 from .naming import short_hash
 
@@ -17,13 +17,6 @@ _HINTS = {
     ),
     _ACCEPT: f"A failed run left its recording in {{draft}}. Replay it, and keep it if it passes, with {_ACCEPT}.",
 }
-
-
-def has_content(path: Path) -> bool:
-    try:
-        return path.stat().st_size > 0 or path.is_dir()
-    except OSError:
-        return False
 
 
 class CassetteTurn:

@@ -5,11 +5,12 @@ from traceback import extract_tb
 
 import pytest
 
+import gemini_mock
+
 from .summary import shortened
 
 _TITLE = "gemini-mock"
 _HIDDEN = "REDACTED"
-_SHORTEST_KEY = 16  # a shorter one, such as "test", is a dummy and an ordinary word
 
 
 def with_problems(
@@ -42,7 +43,8 @@ def annotate(report: pytest.TestReport, lines: list[str]) -> None:
 def hide(report: pytest.TestReport, keys: Collection[str]) -> None:
     """A module may have read the real key when it was imported, before we could put a dummy in its place."""
     for key in keys:
-        if len(key) < _SHORTEST_KEY:
+        # By its module, which loads the redactor only now. A shorter key, such as "test", is an ordinary word too.
+        if len(key) < gemini_mock.SHORTEST_CREDENTIAL:
             continue
         if report.failed and key in report.longreprtext:
             report.longrepr = report.longreprtext.replace(key, _HIDDEN)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from gemini_mock import MockError, MockServer, Saved
+from gemini_mock import MockError, MockServer, Saved, has_content
 
-from .cassette import CassetteTurn, has_content
+from .cassette import CassetteTurn
 from .fixture import GeminiMock
 from .naming import name_in_cassettes, shared_id, variant_of
 from .problems import Problems

@@ -363,3 +363,16 @@ def test_a_script_that_a_fault_spoiled_has_not_yet_had_its_turn_before_a_recordi
     server.reply(text="Ours.", times="always")
     generate(server)
     assert [texts(generate(server)) for _ in range(2)] == [["Ours."], ["Recorded."]]
+
+
+ON_VERTEX = f"/v1/projects/p/locations/global/publishers/google/models/{MODEL}:generateContent"
+FROM_A_BUCKET = {"contents": [user({"fileData": {"fileUri": "gs://bucket/a.pdf", "mimeType": "application/pdf"}})]}
+
+
+def test_a_recording_from_the_other_backend_does_not_outrank_the_rules(server, tmp_path):
+    on_vertex = [exchange(FROM_A_BUCKET, "A report.", ON_VERTEX), exchange("Hi", "Hello.", ON_VERTEX)]
+    server.load(write_cassette(tmp_path / "c.json", *on_vertex))
+    send(server, generate_path(), FROM_A_BUCKET)
+    send(server, ON_VERTEX, FROM_A_BUCKET)
+    generate(server)
+    assert [entry.outcome for entry in server.requests] == ["refused", "replayed", "replayed"]

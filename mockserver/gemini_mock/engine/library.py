@@ -128,10 +128,6 @@ class Library:
         return {name for name in names if self.models.get(name).status != "served"}
 
     @cached_property
-    def has_accepted(self) -> bool:
-        return any(notes.ACCEPTED in each.exchange.notes for each in self.recordings.all)
-
-    @cached_property
     def redacted_recordings(self) -> list[Recording]:
         """Those whose request has lost something that counts in matching."""
         return [each for each in self.recordings.all if _was_redacted(each)]

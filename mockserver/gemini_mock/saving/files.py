@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def can_record_into(path: Path) -> bool:
     """False for a folder, a script, or a cassette in a format that we only read."""
-    if not _has_content(path):
+    if not has_content(path):
         return True
     if not path.is_file():
         return False
@@ -80,7 +80,7 @@ class RunFiles:
         if options.accept and options.provisional:
             draft = _draft_for(cassette, options.test_name)
         may_be_missing = options.record != "none" or draft.exchanges or options.test_name
-        if may_be_missing and not _has_content(cassette):
+        if may_be_missing and not has_content(cassette):
             paths = [path for path in paths if path != cassette]
         return Library(paths, options, own_cassette=cassette, draft=draft)
 
@@ -119,12 +119,13 @@ def _with_mode_in_effect(options: Options, cassette: Path | None) -> Options:
         return options
     if cassette is None or cassette.is_dir():
         raise MockError("to record, name the cassette file first")
-    if options.record == "once" and _has_content(cassette):
+    if options.record == "once" and has_content(cassette):
         return replace(options, record="none")
     return options
 
 
-def _has_content(path: Path) -> bool:
+def has_content(path: Path) -> bool:
+    """Whether it is a folder, or a file that is not empty."""
     try:
         return path.is_dir() or path.stat().st_size > 0
     except OSError:
@@ -145,7 +146,7 @@ def _draft_for(cassette: Path, test_name: str) -> Draft:
 
 
 def _saved_exchanges(cassette: Path) -> list[Exchange]:
-    if not _has_content(cassette):
+    if not has_content(cassette):
         return []
     loaded = gemini_cassettes.load([cassette])
     return [exchange for each in loaded if isinstance(each, Cassette) for exchange in each.exchanges]

@@ -24,7 +24,7 @@ _BEFORE_RULES = (
 )
 
 _OFFLINE = (
-    unproven,  # a recording whose request was accepted later, and which Gemini therefore never saw
+    unproven,  # a recording whose request this backend never saw: it was accepted later, or went to the other one
     converted,  # a recording of this request, streamed if this is not and the reverse
     scripts,
     derived,  # under `derive`, a recording of this conversation with other settings

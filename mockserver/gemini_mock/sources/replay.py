@@ -12,6 +12,10 @@ def answer(context: Context) -> Answer | None:
     if not queue:
         return None
     play = next_play(context, queue, "exact")
-    if not play or notes.ACCEPTED in play.recording.exchange.notes:
-        return None  # `unproven` plays an accepted one, after the rules
+    if not play:
+        return None
+    recording = play.recording
+    # A key ignores the backend, but Vertex and the Developer API do not refuse the same requests.
+    if notes.ACCEPTED in recording.exchange.notes or recording.route.vertex != context.request.route.vertex:
+        return None  # `unproven` plays it, after the rules
     return replayed(play)

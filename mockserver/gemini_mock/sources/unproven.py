@@ -1,4 +1,4 @@
-"""A recording whose request was accepted later. Gemini never saw that request, so the rules come first."""
+"""A recording whose request was accepted later, or was sent to the other backend. The rules come first for these."""
 
 from ..engine.answer import Answer
 from ..engine.context import Context
@@ -6,7 +6,7 @@ from .lookup import next_play, recordings_of, replayed
 
 
 def answer(context: Context) -> Answer | None:
-    if not context.library.has_accepted:
+    if not context.library.recordings.all:
         return None
     queue = recordings_of(context, context.request.form)
     if not queue:
