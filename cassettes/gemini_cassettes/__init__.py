@@ -8,6 +8,7 @@ from pathlib import Path
 from . import notes
 from .bounded import Bounded
 from .exchange import PLACEHOLDER, Cassette, CassetteError, Exchange, TooLarge
+from .folders import listing_of
 from .limits import MB
 from .script_file import ScriptFile, Unquoted
 from .urls import is_gemini_url
@@ -29,7 +30,9 @@ __all__ = [
     "decompress",
     "draft_of",
     "is_gemini_url",
+    "listing_of",
     "load",
+    "load_unless_unrelated",
     "notes",
     "recover",
 ]
@@ -43,6 +46,13 @@ def load(paths: Iterable[str | PathLike[str]]) -> list[Cassette | ScriptFile]:
     for path in paths:
         loaded += load_path(Path(path))
     return loaded
+
+
+def load_unless_unrelated(path: Path) -> Cassette | ScriptFile | None:
+    """Read one of the files in a folder's listing, as `load` would."""
+    from . import loading  # here, so that importing the package stays cheap
+
+    return loading.load_unless_unrelated(path)
 
 
 def decompress(body: bytes, encoding: str, limit: int) -> bytes:

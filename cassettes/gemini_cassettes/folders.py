@@ -4,6 +4,7 @@ import os
 import stat
 from collections import deque
 from pathlib import Path
+from typing import NamedTuple
 
 from .exchange import CassetteError
 
@@ -11,31 +12,42 @@ _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".json5", ".har")
 _IGNORED_ENDINGS = (".unaccepted.yaml", ".bak", ".orig", "~")  # the recorder's own working files are hidden
 
 
+class Listing(NamedTuple):
+    files: list[tuple[Path, str]]  # at any depth, sorted, each with its real path
+    depends_on: list[Path]  # the folders and the links: while none of them changes, there are the same files
+
+
 def is_named_like_data(path: Path) -> bool:
     return path.name.lower().endswith(_DATA_SUFFIXES)
 
 
-def files_under(root: Path) -> list[Path]:
-    """The files at any depth, sorted. A folder is read once, however many links lead to it."""
-    files = []
+def listing_of(root: Path) -> Listing:
+    """A folder is read once, however many links lead to it."""
+    listing = Listing([], [])
     visited = set()
     waiting = deque([root])
     while waiting:
         folder = waiting.popleft()
         real_folder = os.path.realpath(folder)
+        listing.depends_on.append(folder)
         if real_folder in visited:
             continue
         visited.add(real_folder)
         for entry in _entries(folder):
-            path = Path(entry.path)
+            path = folder / entry.name
+            real_path = os.path.join(real_folder, entry.name)  # noqa: PTH118 - it stays text
+            if entry.is_symlink():
+                real_path = os.path.realpath(path)
+                listing.depends_on.append(path)
             if entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir may raise
                 if not _leads_upwards(path, root):
                     waiting.append(path)  # last, so that a folder goes by its own name where it can
             elif entry.is_dir(follow_symlinks=False):
                 waiting.appendleft(path)
             elif _is_wanted_file(path):
-                files.append(path)
-    return sorted(files)
+                listing.files.append((path, real_path))
+    listing.files.sort()
+    return listing
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

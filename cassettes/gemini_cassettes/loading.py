@@ -9,7 +9,7 @@ from . import resemblance
 from .bodies import BodyDecoder
 from .documents import is_json, parse, read_text
 from .exchange import Cassette, CassetteError, Exchange, Unparsable
-from .folders import files_under, is_named_like_data
+from .folders import is_named_like_data, listing_of
 from .formats import FORMATS, format_of
 from .formats.common import Format, NoReply, lost_its_reply, required
 from .script_file import SCRIPT_KEY, ScriptFile, is_script
@@ -24,7 +24,7 @@ class _Unrelated(CassetteError):
 def load_path(path: Path) -> list[Cassette | ScriptFile]:
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long or forbidden
         return [load_text(read_text(path), path)]
-    found = [_load_unless_unrelated(file) for file in files_under(path)]
+    found = [load_unless_unrelated(file) for file, _ in listing_of(path).files]
     return [loaded for loaded in found if loaded is not None]
 
 
@@ -43,7 +43,7 @@ def load_text(text: str, path: Path) -> Cassette | ScriptFile:
     return _cassette(format, document, text, path)
 
 
-def _load_unless_unrelated(path: Path) -> Cassette | ScriptFile | None:
+def load_unless_unrelated(path: Path) -> Cassette | ScriptFile | None:
     """A file that nobody named is an error only if it looks meant for us."""
     if path.suffix.lower() == ".har":
         return load_text(read_text(path), path)

@@ -14,6 +14,7 @@ from .engine.entry import Entry
 from .engine.namespaces import Listener, Namespaces
 from .engine.playback import Playback
 from .engine.session import Setup
+from .engine.volumes import Volumes
 from .environment import DUMMY_KEY, address_variables, dummy_credentials, is_loopback
 from .errors import MockError
 from .http.app import App, Loaded
@@ -71,6 +72,7 @@ class MockServer:
         self._listener, self._verbose = listener, verbose
         self._thread: ServerThread | None = None
         self._upstream: Upstream | None = None
+        self._volumes = Volumes()
         self._app = App(self._open(paths, options), is_loopback(host))
 
     def start(self) -> "Self":
@@ -127,7 +129,7 @@ class MockServer:
         return [printable(notice) for notice in notices]
 
     def load(self, *paths: Paths, **options: Any) -> None:
-        """Start afresh with other files and options, at the same URL."""
+        """Start afresh with other files and options, at the same URL. A file that has not changed is not read again."""
         self._finish_and_log(success=True)
         self._app.loaded = self._open(paths, options)
 
@@ -229,7 +231,7 @@ class MockServer:
         if lends_key and not is_loopback(self._host):
             raise MockError("`key_from` lends your key to any caller, so it works on loopback only")
         with _one_error_type():
-            files = RunFiles(_flattened(given), options, self._upstream_client)
+            files = RunFiles(_flattened(given), options, self._upstream_client, self._volumes)
         setup = Setup(files.library, files.options, sources_for(files.options), SERVICES, services_on_demand)
         return Loaded(Namespaces(setup, self._listener, self._verbose), files)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 import gemini_cassettes
-from gemini_cassettes import PLACEHOLDER, Cassette, Exchange, notes
+from gemini_cassettes import Exchange, notes
 
 from ..errors import MockError
 from ..options import Options
@@ -20,9 +20,11 @@ from ..protocol.models import Models
 from ..protocol.routes import Form
 from ..protocol.wire import Json
 from ..scripts.embeddings import ScriptedEmbeddings
-from .matching import Matcher
+from .matching import matcher_for
 from .nearest import NearestIndex
-from .recordings import Recording, Recordings, call_of
+from .recording_index import RecordingIndex, Recordings
+from .recordings import Recording, call_of, keyed
+from .volumes import Volume, Volumes
 
 if TYPE_CHECKING:
     from gemini_cassettes.redaction import Redactor
@@ -51,23 +53,38 @@ NO_DRAFT = Draft()
 
 class Library:
     def __init__(
-        self, paths: Sequence[Path], options: Options, *, own_cassette: Path | None = None, draft: Draft = NO_DRAFT
+        self,
+        paths: Sequence[Path],
+        options: Options,
+        *,
+        own_cassette: Path | None = None,
+        draft: Draft = NO_DRAFT,
+        volumes: Volumes | None = None,
     ) -> None:
-        """Under `rewrite`, the run's own cassette does not answer, even if a folder among the paths holds it."""
+        """Under `rewrite`, the run's own cassette does not answer, even if a folder among the paths holds it.
+
+        `volumes` has what earlier loads have read.
+        """
         self.paths = paths
-        self.matcher = Matcher(options.ignore_fields, options.ignore_patterns)
+        self.matcher = matcher_for(options.ignore_fields, options.ignore_patterns)
         self.models = _models(options.models)
         self.draft = draft
-        self.cassettes: list[Cassette] = []
-        self.scripts: list[Scripted] = []
-        self.embeddings = ScriptedEmbeddings()
         self._options = options
         self._own_cassette = own_cassette
         self._preferred: dict[int, list[Recording]] = {}
         with _no_collection():
-            self._load()
-            exchanges = [exchange for cassette in self.cassettes for exchange in cassette.exchanges]
-            self.recordings = Recordings([*exchanges, *draft.exchanges], self.matcher)
+            self._volumes = self._load(volumes or Volumes())
+        self.script_indexes = [volume.scripts for volume in self._volumes if volume.scripts.all]
+        self.scripts: list[Scripted] = []
+        self.embeddings = ScriptedEmbeddings()
+        for volume in self._volumes:
+            self.scripts += volume.scripts.all
+            self.embeddings.add(volume.embeddings)
+        indexes = [volume.recordings for volume in self._volumes]
+        if draft.exchanges:
+            drafted = [keyed(exchange, self.matcher) for exchange in draft.exchanges]
+            indexes.append(RecordingIndex(drafted, self.matcher))
+        self.recordings = Recordings(indexes, self.matcher)
 
     def preferred(self, queue: list[Recording]) -> list[Recording]:
         """Of equal requests, those that answer: the test's own if it has any, and a draft's before or after them."""
@@ -108,7 +125,7 @@ class Library:
     @property
     def notices(self) -> list[str]:
         """What the user should know about these files."""
-        notices = [notice for cassette in self.cassettes for notice in cassette.notices]
+        notices = [notice for volume in self._volumes for notice in volume.notices]
         return notices + [f"{each.source} {NEVER_MATCHED}" for each in self.recordings.unusable]
 
     @cached_property
@@ -124,19 +141,13 @@ class Library:
     @cached_property
     def retired_models(self) -> set[str]:
         """Those of the recordings that Gemini no longer serves."""
-        names = {recording.model for recording in self.recordings.all}
-        return {name for name in names if self.models.get(name).status != "served"}
-
-    @cached_property
-    def redacted_recordings(self) -> list[Recording]:
-        """Those whose request has lost something that counts in matching."""
-        return [each for each in self.recordings.all if _was_redacted(each)]
+        return {name for name in self.recordings.models if self.models.get(name).status != "served"}
 
     @cached_property
     def redacted_again(self) -> dict[tuple[Form, bytes], list[Recording]]:
-        """The same, by the keys that they would have if they were saved today."""
+        """The redacted recordings, by the keys that they would have if they were saved today."""
         index: dict[tuple[Form, bytes], list[Recording]] = {}
-        for recording in self.redacted_recordings:
+        for recording in self.recordings.redacted:
             http = call_of(recording.exchange)
             http.body = self.redactor.body(http.body)
             key = self.matcher.key(read_request(http))
@@ -146,39 +157,27 @@ class Library:
     @cached_property
     def stand_ins(self) -> list[Recording]:
         """Those whose requests `accept` can rewrite, in the order in which it takes them."""
-        saved = [each for cassette in self.cassettes if cassette.format == "vcrpy" for each in cassette.exchanges]
+        cassettes = [cassette for volume in self._volumes for cassette in volume.cassettes]
+        saved = [each for cassette in cassettes if cassette.format == "vcrpy" for each in cassette.exchanges]
         exchanges = [*saved, *self.draft.exchanges]
         if self.draft.replaces_cassette:
             exchanges = [*self.draft.exchanges, *saved]
         recordings = {id(each.exchange): each for each in (*self.recordings.all, *self.recordings.unusable)}
         return [recordings[id(each)] for each in exchanges if recordings[id(each)].has_status]
 
-    def _load(self) -> None:
+    def _load(self, volumes: Volumes) -> list[Volume]:
         seen = set()  # a file that is named, and is also in a folder that is named, counts once
         if self._own_cassette and self._options.record == "rewrite":
             seen.add(os.path.realpath(self._own_cassette))
-        for loaded in gemini_cassettes.load(dict.fromkeys(self.paths)):
-            real_path = os.path.realpath(loaded.path)
-            if real_path in seen:
-                continue
-            seen.add(real_path)
-            if isinstance(loaded, Cassette):
-                self.cassettes.append(loaded)
-            else:
-                from ..scripts.loading import from_file  # not at the top, since a plain replay does without it
-
-                script = from_file(loaded)
-                self.scripts += script.replies
-                self.embeddings.add(script.embeddings)
+        loaded = []
+        for volume in volumes.read(self.paths, self.matcher):
+            loaded.append(volume.without(seen))
+            seen.update(volume.files)
+        return loaded
 
 
 def _other_files_before(recording: Recording) -> int:
     return notes.count_in(recording.exchange, notes.AFTER_OTHER_FILES)
-
-
-def _was_redacted(recording: Recording) -> bool:
-    route, body = recording.route, recording.exchange.request_body or b""
-    return PLACEHOLDER.encode() in body or PLACEHOLDER in route.name or PLACEHOLDER in str(route.query)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The key of a request, less whatever the user asked us to ignore."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ..protocol.keys import conversation_tree_of, key_of, tree_of
 from ..protocol.property_order import ORDER, Order, split_orders, with_orders
@@ -45,3 +46,9 @@ class Matcher:
         if self._patterns.patterns:
             tree = self._patterns.mask(tree, request.route)
         return tree
+
+
+@lru_cache(maxsize=16)
+def matcher_for(fields: tuple[str, ...], patterns: tuple[str, ...]) -> Matcher:
+    """The same one for the same options, which is how a later load knows that its keys still hold."""
+    return Matcher(fields, patterns)

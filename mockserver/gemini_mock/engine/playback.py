@@ -10,6 +10,7 @@ from ..errors import MockError
 from ..protocol.routes import Form
 from ..protocol.wire import HttpRequest
 from ..scripts.embeddings import ScriptedEmbeddings
+from ..scripts.index import ScriptIndex
 from ..scripts.prompt import Prompt
 from .answer import Answer, Play, Recorded
 from .library import Library
@@ -33,6 +34,7 @@ class Playback:
         self.played: set[Recording] = set()
         self.given_away: set[Recording] = set()  # under `accept`, to a request other than their own
         self._library = library
+        self._added = ScriptIndex()
         self._is_recording = is_recording
         self._positions: dict[Hashable, int] = {}  # in each queue of equal requests
         self._script_uses: Counter[Scripted] = Counter()
@@ -50,6 +52,7 @@ class Playback:
         # First, since the server's thread may be choosing a reply at this moment.
         if any(each.when_function is not None or each.reply_function is not None for each in script.replies):
             self.has_functions = True
+        self._added.add(script.replies)
         self.scripts += script.replies
 
     def runner_for(self, http: HttpRequest, make: "Callable[[], FunctionRunner]") -> "FunctionRunner":
@@ -78,15 +81,26 @@ class Playback:
         return None
 
     def next_script(self, prompt: Prompt, repeat: bool) -> "Scripted | None":
-        for index in range(self._used_up, len(self.scripts)):
-            scripted = self.scripts[index]
+        if self._used_up < len(self.scripts):  # replies are often asked for in their order, which needs no look-up
+            first = self.scripts[self._used_up]
+            if self._has_uses_left(first) and first.fits(prompt):
+                return first
+        candidates = self.candidates(prompt)
+        for scripted in candidates:
             if self._has_uses_left(scripted) and scripted.fits(prompt):
                 return scripted
         if repeat:
-            for scripted in reversed(self.scripts):
+            for scripted in reversed(candidates):
                 if scripted.fits(prompt):
                     return scripted
         return None
+
+    def candidates(self, prompt: Prompt) -> "list[Scripted]":
+        """Every scripted reply that fits, and maybe others, in their order."""
+        candidates = []
+        for index in (*self._library.script_indexes, self._added):
+            candidates += index.candidates(prompt)
+        return candidates
 
     def times_scripted(self, key: bytes) -> int:
         return self._times_scripted.get(hash(key)) or 0

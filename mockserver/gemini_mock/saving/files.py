@@ -11,6 +11,7 @@ from gemini_cassettes import Cassette, CassetteError, Exchange, draft_of, notes
 
 from ..engine.library import NO_DRAFT, Draft, Library
 from ..engine.namespaces import Namespaces
+from ..engine.volumes import Volumes
 from ..errors import MockError
 from ..options import Options
 from .result import Saved
@@ -37,12 +38,14 @@ def can_record_into(path: Path) -> bool:
 class RunFiles:
     """The first path is the run's own cassette. `options` has the record mode that is in effect."""
 
-    def __init__(self, paths: Sequence[Path], options: Options, upstream: "Callable[[], Upstream]") -> None:
+    def __init__(
+        self, paths: Sequence[Path], options: Options, upstream: "Callable[[], Upstream]", volumes: Volumes
+    ) -> None:
         self._notices = [notice for path in paths for notice in _recover(path)]
         self._cassette = next(iter(paths), None)
         self._is_finished = False
         self.options = _with_mode_in_effect(options, self._cassette)
-        self.library = self._load(paths)
+        self.library = self._load(paths, volumes)
         self.recorder: Recorder | None = None
         if self._cassette and self.options.record != "none":
             self.recorder = self._start_recorder(self._cassette, upstream())
@@ -70,19 +73,20 @@ class RunFiles:
             settle_accepted(self._cassette, namespaces, is_complete, saved)
         return saved
 
-    def _load(self, paths: Sequence[Path]) -> Library:
+    def _load(self, paths: Sequence[Path], volumes: Volumes) -> Library:
         options, cassette = self.options, self._cassette
         if cassette is None:
-            return Library(paths, options)
+            return Library(paths, options, volumes=volumes)
         if options.record == "rewrite":
-            return Library([path for path in paths if path != cassette], options, own_cassette=cassette)
+            others = [path for path in paths if path != cassette]
+            return Library(others, options, own_cassette=cassette, volumes=volumes)
         draft = NO_DRAFT
         if options.accept and options.provisional:
             draft = _draft_for(cassette, options.test_name)
         may_be_missing = options.record != "none" or draft.exchanges or options.test_name
         if may_be_missing and not has_content(cassette):
             paths = [path for path in paths if path != cassette]
-        return Library(paths, options, own_cassette=cassette, draft=draft)
+        return Library(paths, options, own_cassette=cassette, draft=draft, volumes=volumes)
 
     def _start_recorder(self, cassette: Path, upstream: "Upstream") -> "Recorder":
         from gemini_cassettes.writing import CassetteWriter

@@ -8,7 +8,7 @@ from gemini_cassettes import CassetteError, Exchange, draft_of, notes
 from gemini_cassettes.writing import Changes, LockedCassette, discard_draft
 
 from ..engine.namespaces import Namespaces
-from ..engine.recordings import Recordings
+from ..engine.recordings import keyed
 from ..errors import MockError
 from .recorder import Recorder
 from .result import Place, Saved
@@ -105,10 +105,13 @@ def _replace_old_exchanges(revision: Revision, recorder: Recorder, namespaces: N
 
 def _let_scripts_go_first(revision: Revision, namespaces: Namespaces) -> None:
     """An old exchange that stays must not answer a request that a script has just answered."""
-    for recording in Recordings(revision.old, namespaces.setup.library.matcher).all:
+    for exchange in revision.old:
+        recording = keyed(exchange, namespaces.setup.library.matcher)
+        if not recording.is_usable:
+            continue
         times = max(session.state.playback.times_scripted(recording.key) for session in namespaces.sessions())
-        if times > notes.count_in(recording.exchange, notes.AFTER_SCRIPTS):
-            revision.set_note(recording.exchange.index, notes.AFTER_SCRIPTS, times)
+        if times > notes.count_in(exchange, notes.AFTER_SCRIPTS):
+            revision.set_note(exchange.index, notes.AFTER_SCRIPTS, times)
 
 
 def _note_change(path: Path, revision: Revision, saved: Saved) -> None:

@@ -35,13 +35,16 @@ _KEYS: dict[str, tuple[Callable[[str], Any], Test]] = {
 }
 
 
-def conditions_of(when: When | None) -> list[tuple[Test, Any]]:
-    """Each test that must pass, with the value that it looks for."""
+def wanted_by(when: When | None) -> dict[str, Any]:
+    """For each key that is given, the value that its test looks for."""
     if when is None:
-        return []
-    conditions = []
-    for key, (prepare, test) in _KEYS.items():
+        return {}
+    wanted = {}
+    for key, (prepare, _) in _KEYS.items():
         value = getattr(when, key)
         if value is not None:
-            conditions.append((test, prepare(value)))
-    return conditions
+            wanted[key] = prepare(value)
+    return wanted
+
+
+TESTS = {key: test for key, (_, test) in _KEYS.items()}

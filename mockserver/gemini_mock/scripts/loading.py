@@ -68,6 +68,7 @@ _EXAMPLES = {
 class LoadedScript(NamedTuple):
     replies: list[Scripted]
     embeddings: ScriptedEmbeddings
+    media_paths: list[Path]  # the files that were read for its `media`
 
 
 def from_file(file: ScriptFile) -> LoadedScript:
@@ -83,7 +84,7 @@ def from_file(file: ScriptFile) -> LoadedScript:
         if index in file.reply_lines:
             place += f":{file.reply_lines[index]}"
         replies.append(_scripted(entry, f"{place} (reply {index + 1})", media_files))
-    return LoadedScript(replies, _embeddings(script, str(file.path)))
+    return LoadedScript(replies, _embeddings(script, str(file.path)), media_files.paths)
 
 
 def from_data(data: Any, source: str, first: int = 1, folder: Path | None = None) -> LoadedScript:
@@ -102,7 +103,7 @@ def from_data(data: Any, source: str, first: int = 1, folder: Path | None = None
         scripted.when_function = functions.get((index, "when"))
         scripted.reply_function = functions.get((index, "text"))
         replies.append(scripted)
-    return LoadedScript(replies, _embeddings(script, source))
+    return LoadedScript(replies, _embeddings(script, source), media_files.paths)
 
 
 def from_function(scripted: Scripted, returned: Any) -> Scripted:

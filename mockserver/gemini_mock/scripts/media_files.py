@@ -32,6 +32,10 @@ class MediaFiles:
         self._folder = folder
         self._read: dict[Path, str] = {}  # so that a file which many replies name is held once
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._read)
+
     def fill_in(self, entry: ScriptedReply, source: str) -> None:
         """Give each of the reply's media its `data` and `mime_type`."""
         for piece in [*entry.media, *as_list(entry.thought)]:

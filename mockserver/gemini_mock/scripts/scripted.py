@@ -13,7 +13,7 @@ from ..protocol.request import Request
 from ..protocol.signatures import Issuer
 from ..protocol.steps import Step, estimate, text_of
 from ..protocol.wire import Json, dump_json
-from .conditions import conditions_of
+from .conditions import TESTS, wanted_by
 from .details import Details, has_details
 from .functions import UserFunction
 from .prompt import Prompt
@@ -37,7 +37,7 @@ class Scripted:
         if entry.times != "always":
             self.times = entry.times
         # What does not depend on the request is worked out once.
-        self._conditions = conditions_of(entry.when)
+        self.wanted = wanted_by(entry.when)
         self._summary = _summary_chunks(entry)
         self._summary_text = text_of(self._summary)
         self._answer = _answer_steps(entry)
@@ -48,7 +48,7 @@ class Scripted:
 
     @property
     def is_unconditional(self) -> bool:
-        return not self._conditions and self.when_function is None
+        return not self.wanted and self.when_function is None
 
     def fits(self, prompt: Prompt) -> bool:
         """Raises FunctionFailed."""
@@ -58,8 +58,8 @@ class Scripted:
             return prompt.functions.condition(self.when_function, self.source)
         if self.entry.auto == "tools":  # it answers one message with many replies, so that message must go on fitting
             prompt = prompt.with_last_question
-        for holds, wanted in self._conditions:  # noqa: SIM110 (`all` takes twice as long, for each reply in a script)
-            if not holds(prompt, wanted):
+        for key, wanted in self.wanted.items():  # noqa: SIM110 (`all` takes twice as long, for each reply tried)
+            if not TESTS[key](prompt, wanted):
                 return False
         return True
 

@@ -17,7 +17,7 @@ def recordings_of(context: Context, form: Form) -> list[Recording] | None:
     """The recordings of equal requests of that form, in the order in which they play."""
     library = context.library
     queue = library.recordings.find(form, context.key, context.request)
-    if not queue and library.redacted_recordings:
+    if not queue and library.recordings.redacted:
         queue = _redacted_recordings_of(context, form)
     if queue and len(queue) > 1:
         return library.preferred(queue)

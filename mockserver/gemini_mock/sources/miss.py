@@ -57,7 +57,7 @@ def _used_up(context: Context) -> list[str]:
     scripts = []
     if context.asks_for_reply:
         prompt = prompt_of(context)
-        scripts = [each for each in context.state.playback.scripts if each.fits(prompt)]
+        scripts = [each for each in context.state.playback.candidates(prompt) if each.fits(prompt)]
     sources = [each.source for each in recordings_of(context, context.request.form) or ()]
     sources += [each.source for each in scripts]
     if not sources:
@@ -109,7 +109,7 @@ def _about_nearest(mismatch: Mismatch, context: Context) -> list[str]:
     lines += map(str, differences[:_MOST_DIFFERENCES_SHOWN])
     if len(differences) > _MOST_DIFFERENCES_SHOWN:
         lines.append(f"  and {len(differences) - _MOST_DIFFERENCES_SHOWN} more")
-    was_redacted = nearest in context.library.redacted_recordings
+    was_redacted = nearest in context.library.recordings.redacted
     if was_redacted and any(PLACEHOLDER in str(difference.old) for difference in differences):
         lines.append("That recording was redacted: replay it with the same `redact` patterns.")
     return lines
