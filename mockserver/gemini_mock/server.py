@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gemini_cassettes import CassetteError
 
+from .caller import place_of_caller
 from .engine.entry import Entry
 from .engine.namespaces import Listener, Namespaces
 from .engine.playback import Playback
@@ -135,7 +136,7 @@ class MockServer:
 
     def reply(self, text: str | list[str] | Callable[[Entry], Any] | None = None, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
-        self.script({"replies": [{"text": text, **reply}]}, "reply()")
+        self.script({"replies": [{"text": text, **reply}]}, f"reply() at {place_of_caller()}")
 
     def embed(self, text: str | None = None, vector: Iterable[float] | None = None) -> None:
         """Answer embedding calls with synthetic vectors. With arguments, also fix the vector of that text."""
@@ -150,9 +151,10 @@ class MockServer:
             raise MockError("embed(): the vector must be a list of numbers") from None
         self.script({"embeddings": [{"text": text, "vector": values}]}, "embed()")
 
-    def script(self, script: Mapping[str, Any], source: str = "script()") -> None:
+    def script(self, script: Mapping[str, Any], source: str = "") -> None:
         from .scripts.loading import from_data  # not at the top, since a plain replay does without it
 
+        source = source or f"script() at {place_of_caller()}"
         self._playback.add(from_data(script, source, first=len(self._playback.scripts) + 1, folder=Path()))
 
     def configure(self, **options: Any) -> None:
@@ -167,6 +169,12 @@ class MockServer:
     def requests(self) -> list[Entry]:
         """The journal, oldest first. Other namespaces have their own."""
         return self._namespaces.entries(self._namespaces.session().journal.events())
+
+    def transcript(self, *, shortened: bool = False) -> str:
+        """One line for each call, in every namespace. If `shortened`, a long run loses its middle."""
+        from .transcript import transcript_of  # not at the top, since a run that no one looks at does without it
+
+        return transcript_of(self._namespaces, shortened)
 
     @property
     def problems(self) -> list[Entry]:

@@ -1,108 +1,126 @@
-"""An exchange as lines for people to read."""
+"""Calls as text for a terminal: one line for each, or each in full."""
 
 from collections.abc import Iterator
 
-from .engine.recordings import Recording
-from .protocol.reply import Reply
+from .engine.journal import Event
+from .engine.namespaces import Namespaces
+from .inspector.blocks import Block, block_of, ending_of, reply_blocks, request_blocks, settings_of
+from .inspector.call import Call, learn_credentials, read_call
+from .inspector.history import Trace
+from .inspector.lines import clipped, file_in_words, line_of
+from .protocol import wishes
 from .protocol.request import Request
 from .protocol.signatures import shorten
 from .protocol.steps import Step
-from .protocol.wire import dump_json
+from .terminal import printable
 
 Line = tuple[str, str]  # a label and its text
 
 _LONGEST_VALUE = 400  # characters
-_MOST_BYTES_IN_A_CHARACTER = 4
+
+# A shortened transcript keeps so many calls at each end, and so many of the problems between them.
+_FIRST_CALLS = 5
+_LAST_CALLS = 15
+_PROBLEMS_BETWEEN = 5
 
 
-def lines(recording: Recording, request: Request, shown: int) -> Iterator[Line]:
-    """Leaves out the first `shown` steps, which an earlier exchange has already printed."""
-    if recording.exchange.request_body is None:
-        yield "note", "The request was not saved."
+def transcript_of(namespaces: Namespaces, shortened: bool) -> str:
+    """One line for each call in each namespace's journal."""
+    redactor = namespaces.setup.library.redactor
+    journals = {name: session.journal.events() for name, session in namespaces.by_name().items()}
+    for events in journals.values():
+        learn_credentials(events, redactor)
+    lines = []
+    for name, events in journals.items():
+        if name and events:
+            lines.append(printable(f"In the namespace {redactor.text(name)}:"))
+        # Those that are left out are read too, since a credential in one body is hidden in the later ones.
+        all_lines = {event.number: line_of(read_call(event, redactor)) for event in events}
+        if shortened:
+            events = _ends_and_problems(events)
+        last_shown = 0
+        for event in events:
+            if event.number > last_shown + 1:
+                lines.append(_gap(last_shown + 1, event.number - 1))
+            lines.append(all_lines[event.number])
+            last_shown = event.number
+    return "\n".join(lines)
+
+
+def _ends_and_problems(events: list[Event]) -> list[Event]:
+    between = events[_FIRST_CALLS:-_LAST_CALLS]
+    if len(between) <= 1:  # saying that one is left out would take its line
+        return events
+    problems = [event for event in between if event.answer.explanation]
+    return [*events[:_FIRST_CALLS], *problems[:_PROBLEMS_BETWEEN], *events[-_LAST_CALLS:]]
+
+
+def _gap(first: int, last: int) -> str:
+    if first == last:
+        return f"… call {first} is left out"
+    return f"… calls {first} to {last} are left out"
+
+
+def call_lines(call: Call, trace: Trace) -> Iterator[Line]:
+    """A call in full, but for the steps that an earlier call has shown."""
+    request = call.request
     if request.previous:
         yield "after", request.previous
-    if shown:
-        yield "…", "the conversation so far"
-    else:
-        yield from _settings(request)
-    for step in request.steps[shown:]:
-        yield from step_lines(step)
-    yield from _response(recording)
+    if trace.is_setup_new:
+        yield from _setup_lines(request)
+    if len(trace.new_steps) < len(request.steps):
+        yield "…", _earlier_steps(trace)
+    for mark in trace.marks:
+        if mark.is_trouble and mark.signature:
+            yield "warning", f"the signature from exchange {mark.signature.number} was {mark.how or mark.fate}"
+    for block in request_blocks(call, [request.steps[index] for index in trace.new_steps]):
+        yield from block_lines(block)
+    yield from _reply_lines(call)
 
 
-def _settings(request: Request) -> Iterator[Line]:
+def _earlier_steps(trace: Trace) -> str:
+    if trace.continues == trace.number - 1:
+        return "the conversation so far"
+    return f"the conversation up to exchange {trace.continues}"
+
+
+def _setup_lines(request: Request) -> Iterator[Line]:
     if request.system:
         yield "system", request.system
-    if request.tools:
-        yield "tools", ", ".join(request.tools)
-    settings = []
-    level = request.level or request.effort
-    if level:
-        settings.append(f"level {level}")
-    if request.budget is not None:
-        settings.append(f"budget {request.budget}")
-    if request.summaries:
-        settings.append("summaries on")
-    if request.max_tokens is not None:
-        settings.append(f"max tokens {request.max_tokens}")
+    tools = [*request.tools, *wishes.built_in_tools(request)]
+    if tools:
+        yield "tools", ", ".join(tools)
+    settings = settings_of(request)
     if settings:
         yield "settings", ", ".join(settings)
 
 
-def _response(recording: Recording) -> Iterator[Line]:
-    failure = recording.failure()
-    if failure:
-        yield "error", f"{failure.status} {failure.message.strip()}"
-    elif recording.reply:
-        yield from _reply(recording.reply)
-    else:
-        yield "reply", f"{recording.exchange.status} {_clip(recording.exchange.body)}"
-
-
-def _reply(reply: Reply) -> Iterator[Line]:
-    for number, candidate in enumerate(reply.candidates, 1):
-        if len(reply.candidates) > 1:
+def _reply_lines(call: Call) -> Iterator[Line]:
+    candidates = reply_blocks(call)
+    for number, blocks in enumerate(candidates, 1):
+        if len(candidates) > 1:
             yield "candidate", str(number)
-        for step in candidate.steps:
-            yield from step_lines(step)
-    usage = reply.usage
-    yield "finish", f"{_ending(reply)}; tokens: {usage.prompt} in, {usage.thought} thought, {usage.output} out"
-
-
-def _ending(reply: Reply) -> str:
-    if reply.blocked:
-        return f"prompt blocked: {reply.blocked}"
-    return reply.finish or "none: the stream broke off"
+        for block in blocks:
+            yield from block_lines(block)
+    if call.reply:
+        usage = call.reply.usage
+        tokens = f"{usage.prompt} in, {usage.thought} thought, {usage.output} out"
+        yield "finish", f"{ending_of(call.reply)}; tokens: {tokens}"
 
 
 def step_lines(step: Step) -> Iterator[Line]:
-    is_only_a_signature = step.kind in ("text", "thought") and not step.text
-    if not is_only_a_signature:
-        yield _content(step)
-    if step.signature:
-        yield "signature", shorten(step.signature)
+    return block_lines(block_of(step))
 
 
-def _content(step: Step) -> Line:
-    if step.kind == "text":
-        return step.role, step.text.strip()
-    if step.kind == "thought":
-        return "thought", step.text.strip()
-    if step.kind == "media":
-        return step.role, f"<{step.value.get('mime_type', 'file')} {step.value.get('uri', 'inline')}>"
-    if step.kind in ("call", "tool_call"):
-        return "call", f"{step.name}({_clip(dump_json(step.value or {}))})"
-    if step.kind in ("result", "tool_result"):
-        return "result", f"{step.name}: {_clip(dump_json(step.value))}"
-    if step.value:
-        return step.role, f"<{step.kind}> {_clip(dump_json(step.value))}"
-    return step.role, f"<{step.kind}>"
-
-
-def _clip(data: bytes) -> str:
-    """The start of a value, on one line."""
-    start = data[: _MOST_BYTES_IN_A_CHARACTER * _LONGEST_VALUE].decode(errors="replace")
-    text = " ".join(start.split())
-    if len(text) > _LONGEST_VALUE:
-        return text[:_LONGEST_VALUE] + "…"
-    return text
+def block_lines(block: Block) -> Iterator[Line]:
+    value = clipped(block.value, _LONGEST_VALUE)
+    if block.label == "call":
+        yield "call", f"{block.name}({value})"
+    elif block.label == "result":
+        yield "result", f"{block.name}: {value}"
+    elif block.text or value:
+        yield block.label, f"{block.text} {value}".strip()
+    for file in block.files:
+        yield block.label, file_in_words(file)
+    if block.signature:
+        yield "signature", shorten(block.signature)

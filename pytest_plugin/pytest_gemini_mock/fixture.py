@@ -37,6 +37,10 @@ class GeminiMock:
         """What this test has sent, oldest first."""
         return self._server.requests
 
+    def transcript(self) -> str:
+        """One line for each call that this test has made, as pytest shows them when it fails."""
+        return self._server.transcript()
+
     def reply(self, text: "str | list[str] | Callable[[Entry], Any] | None" = None, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
         __tracebackhide__ = True

@@ -10,6 +10,7 @@ import pytest
 from gemini_mock import Entry, MockError, MockServer, can_record_into
 
 from . import other_plugins, reports
+from .conversation import show_conversation
 from .fixture import GeminiMock
 from .patches import Patches
 from .problems import Problems
@@ -112,6 +113,10 @@ class SharedServer:
             problems = self._problems_after_phase(self._test, call, report)
             if problems:
                 report = reports.with_problems(report, item, call, problems)
+            if report.failed:
+                show_conversation(report, item.config, self._server)
+            if call.when == "teardown":
+                self.idle()  # only now, since it empties the journal
         reports.hide(report, self._real_keys)
         return report
 
@@ -123,9 +128,7 @@ class SharedServer:
         if call.when == "teardown":
             test.has_failed |= report.failed
             self._test = None
-            problems = test.finish(self._summary)
-            self.idle()
-            return problems
+            return test.finish(self._summary)
         if call.when == "call" and call.excinfo:
             test.stopped_itself = call.excinfo.errisinstance((pytest.skip.Exception, pytest.xfail.Exception))
         problems = test.take_problems()

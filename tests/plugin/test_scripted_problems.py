@@ -30,7 +30,7 @@ def test_whatever_a_function_raises_fails_its_test(project):
             '*File "test_app.py", line *, in insists',
             '*assert request.text == "Bye"',
             "*AssertionError: assert 'Hi' == 'Bye'",
-            "*the `when` function of reply() (reply 1) raised ZeroDivisionError.",
+            "*the `when` function of reply() at test_app.py:* (reply 1) raised ZeroDivisionError.",
             "*ZeroDivisionError: division by zero",
             "*Skipped: my own reason",
         ]

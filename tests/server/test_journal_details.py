@@ -24,7 +24,6 @@ def test_a_report_is_one_line_with_the_source_and_then_whatever_there_is_to_say(
     assert refused.report() == f"400 refused {call_line}\n    {refused.explanation}"
     assert plain.report() == f"200 scripted {call_line}  <- {plain.source}"
     assert warned.report().split("\n")[1:] == [f"    warning: {warned.warnings['unknown-model']}"]
-    assert repr(plain) == f"<Entry 200 scripted {call_line}>"
     assert [entry.is_problem for entry in server.requests] == [True, False, False]
 
 

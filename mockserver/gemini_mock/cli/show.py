@@ -1,25 +1,28 @@
-"""`gemini-mock show`, which prints cassettes as conversations."""
+"""`gemini-mock show`, which prints cassettes as conversations, and scripts as the replies that they give."""
 
 import click
 
 import gemini_cassettes
-from gemini_cassettes import Cassette, Exchange
+from gemini_cassettes import Cassette, ScriptFile
+from gemini_cassettes.redaction import Redactor
 
-from ..engine.recordings import Recording, call_of
-from ..protocol.apis import read_request
-from ..protocol.request import Request
-from ..protocol.steps import Step
+from ..inspector.call import Call, events_of, learn_credentials, read_call
+from ..inspector.history import History
+from ..inspector.script_text import script_lines
+from ..scripts.loading import from_file
 from ..terminal import printable
-from ..transcript import lines
+from ..transcript import call_lines
 from .serving import styled
 
 _COLOURS = {
     "user": "cyan",
+    "when": "cyan",
     "model": "green",
     "thought": "magenta",
     "call": "yellow",
     "result": "yellow",
     "error": "red",
+    "warning": "red",
 }
 _LABEL_WIDTH = 10
 _MARGIN = "   "
@@ -27,14 +30,15 @@ _MARGIN = "   "
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-def show(paths: tuple[str, ...]) -> None:
-    """Print cassettes as conversations."""
+@click.option("--redact", multiple=True, metavar="REGEX", help="Hide what this matches, besides credentials.")
+def show(paths: tuple[str, ...], redact: tuple[str, ...]) -> None:
+    """Print cassettes as conversations, and scripts as their replies."""
+    redactor = Redactor(redact)
     for loaded in gemini_cassettes.load(paths):
         if isinstance(loaded, Cassette):
-            _show_title(f"{loaded.path} ({loaded.format}, {len(loaded.exchanges)} exchange(s))")
-            _show_cassette(loaded)
+            _show_cassette(loaded, redactor)
         else:
-            _show_title(f"{loaded.path} (a script)")
+            _show_script(loaded, redactor)
         click.echo()
 
 
@@ -42,31 +46,45 @@ def _show_title(title: str) -> None:
     click.echo(styled(printable(title), "bright_white"))
 
 
-def _show_cassette(cassette: Cassette) -> None:
-    earlier: list[Step] = []
-    for exchange in cassette.exchanges:
-        request = read_request(call_of(exchange))
-        recording = Recording(exchange, request, b"")
-        output = ["", styled(printable(_heading(exchange, request)), "blue")]
-        for label, text in lines(recording, request, _already_shown(earlier, request.steps)):
-            output.append(_row(label, text))
-        click.echo("\n".join(output))
-        earlier = request.steps
+def _show_cassette(cassette: Cassette, redactor: Redactor) -> None:
+    _show_title(f"{cassette.path} ({cassette.format}, {len(cassette.exchanges)} exchange(s))")
+    events = events_of(cassette)
+    learn_credentials(events, redactor)
+    history = History()
+    for event in events:
+        call = read_call(event, redactor)
+        _show_section(_heading(call), list(call_lines(call, history.add(call))))
 
 
-def _heading(exchange: Exchange, request: Request) -> str:
-    route = request.route
+def _show_script(file: ScriptFile, redactor: Redactor) -> None:
+    script = from_file(file)
+    _show_title(f"{file.path} (a script)")
+    for scripted in script.replies:
+        lines = [(label, redactor.text(text)) for label, text in script_lines(scripted)]
+        _show_section(scripted.source, lines)
+    if script.embeddings.source:
+        fixed = [("fixed", redactor.text(text)) for text in script.embeddings.fixed]
+        _show_section("Embeddings are synthetic.", fixed)
+
+
+def _show_section(heading: str, lines: list[tuple[str, str]]) -> None:
+    rows = [_row(label, text) for label, text in lines]
+    click.echo("\n".join(["", styled(printable(heading), "blue"), *rows]))
+
+
+def _heading(call: Call) -> str:
+    route = call.request.route
     if route.action == "generate":
-        heading = f"{route.api} {request.model}"
+        heading = f"{route.api} {call.request.model}"
     elif route.action == "other":
         heading = route.name
     else:
         heading = f"{route.action} {route.name}"
-    if request.form != "unary":
+    if call.request.form != "unary":
         heading += ", streamed"
-    if "accepted" in exchange.notes:
+    if call.entry.outcome == "accepted":
         heading += ", request accepted later"
-    return f"{exchange.index + 1}. {heading}"
+    return f"{call.entry.number}. {heading}"
 
 
 def _row(label: str, text: str) -> str:
@@ -76,14 +94,3 @@ def _row(label: str, text: str) -> str:
     indent = _MARGIN + " " * (_LABEL_WIDTH + 1)
     indented_text = printable(text).replace("\n", "\n" + indent)
     return f"{_MARGIN}{styled(padded_label, colour)} {indented_text}"
-
-
-def _already_shown(earlier: list[Step], steps: list[Step]) -> int:
-    """How many steps repeat the previous request and the reply to it."""
-    count = len(earlier)
-    continues_earlier = 0 < count < len(steps) and steps[:count] == earlier
-    if not continues_earlier:
-        return 0
-    while count < len(steps) and steps[count].role == "model":
-        count += 1
-    return count

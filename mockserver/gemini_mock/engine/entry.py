@@ -34,11 +34,12 @@ class Entry:
 
     def __init__(self, event: Event, redactor: "Redactor") -> None:
         http, answer = event.http, event.answer
-        self._http, self._redactor = http, redactor
+        self._event, self._http, self._redactor = event, http, redactor
         redactor.learn(http.target, http.text_headers())
         if answer.explanation or answer.warnings:
             _ = self.raw  # they may quote a credential that the redactor knows only once it has seen the body
 
+        self.number = event.number  # counts from 1 in each namespace
         self.method = http.method
         self.path = redactor.text(http.target)
         self.outcome: Outcome = answer.outcome
@@ -242,4 +243,8 @@ class Entry:
         return f"{self.status} {self.outcome} {self.method} {self.path}"
 
     def __repr__(self) -> str:
-        return f"<Entry {self}>"
+        """Its line in a transcript."""
+        from ..inspector.call import read_call  # not at the top, since a run that no one looks at does without it
+        from ..inspector.lines import line_of
+
+        return line_of(read_call(self._event, self._redactor))

@@ -23,6 +23,8 @@ class Event(Struct, frozen=True, gc=False):
     answer: Answer
     status: int
     time: float  # on the clock of `time.monotonic`
+    number: int = 0  # counts from 1 in each journal
+    response: Response | None = None
 
 
 class Journal:
@@ -35,11 +37,11 @@ class Journal:
     def add(self, http: HttpRequest, answer: Answer, response: Response) -> Event:
         if answer.effect:
             answer = replace(answer, effect=None)  # it may hold a file, long after that is deleted
-        event = Event(http, answer, response.status, time.monotonic())
+        self._count += 1
+        event = Event(http, answer, response.status, time.monotonic(), self._count, response)
         size = len(http.body)
         if answer.outcome != "replayed":  # the library holds a replayed body whether or not we do
             size += sum(map(len, response.pieces))
-        self._count += 1
         self._events.put(self._count, event, size)
         return event
 

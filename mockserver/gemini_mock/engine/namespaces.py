@@ -57,6 +57,9 @@ class Namespaces:
     def sessions(self) -> list[Session]:
         return [self._default, *self._named.values()]
 
+    def by_name(self) -> dict[str, Session]:
+        return {"": self._default, **self._named}
+
     def reset(self, name: str = "") -> None:
         if name:
             self._named.pop(name, None)

@@ -1,0 +1,103 @@
+"""A call in one line: what was new in the request, what answered, and where that came from."""
+
+from ..protocol.attachments import Attachment
+from ..protocol.request import Request
+from ..protocol.steps import Step
+from ..terminal import printable
+from .blocks import Block, ending_of, reply_blocks, request_blocks, size_in_words
+from .call import Call
+
+_SIDE_LENGTH = 72  # characters for the request, and as many for the answer
+_SHORTEST_SHARE = 36  # for each block of one side, however many it has
+_MOST_BLOCKS = 4
+_SIGNATURE_END = 6  # signatures begin alike, so it is the end that tells them apart
+
+
+def line_of(call: Call) -> str:
+    """Safe for a terminal."""
+    entry = call.entry
+    if not entry.number:  # a script's function is looking at a request that has no answer yet
+        return printable(asked(call))
+    origin = f"{entry.outcome} {call.source}".rstrip()
+    remarks = "".join(f" [{remark}]" for remark in remarks_on(call))
+    return printable(f"#{entry.number} {asked(call)} -> {answered(call)}  <- {origin}{remarks}")
+
+
+def asked(call: Call, length: int = _SIDE_LENGTH) -> str:
+    blocks = request_blocks(call, _newest(call.request))
+    words = _in_words(blocks, length) or "(no message)"
+    if call.request.route.action == "count":
+        return f"count tokens of {words}"
+    return words
+
+
+def answered(call: Call, length: int = _SIDE_LENGTH) -> str:
+    if call.entry.is_problem:  # the explanation says more than the error's body, and is printed apart
+        return str(call.entry.status)
+    candidates = reply_blocks(call)
+    words = []
+    if candidates:
+        words.append(_in_words(candidates[0], length))
+    if len(candidates) > 1:
+        words.append(f"(1 of {len(candidates)} candidates)")
+    if call.reply and ending_of(call.reply) != "STOP":
+        words.append(f"({ending_of(call.reply)})")
+    return " ".join(words).strip() or "(empty)"
+
+
+def remarks_on(call: Call) -> list[str]:
+    """The ids of the rules that spoke, and whatever was done to the answer on purpose."""
+    entry = call.entry
+    return [remark for remark in (entry.rule, *entry.warnings, entry.fault, entry.variant) if remark]
+
+
+def file_in_words(file: Attachment) -> str:
+    place = file.uri or size_in_words(len(file.data or b""))
+    return f"<{file.mime_type or 'file'} {place}>"
+
+
+def clipped(text: str, length: int) -> str:
+    """The start of a text, on one line."""
+    looked_at = 8 * length  # enough even for indented JSON, and the rest may be megabytes
+    start = " ".join(text[:looked_at].split())
+    if len(start) > length or len(text) > looked_at:
+        return start[:length] + "…"
+    return start
+
+
+def _newest(request: Request) -> list[Step]:
+    """A request that ends on the model has no newest message, and then its last step is what is new."""
+    return request.newest or request.steps[-1:]
+
+
+def _in_words(blocks: list[Block], length: int) -> str:
+    blocks = [block for block in blocks if block.signature or not block.is_blank]
+    shown = blocks[:_MOST_BLOCKS]
+    share = max(_SHORTEST_SHARE, length // max(1, len(shown)))
+    words = [_block_in_words(block, share) for block in shown]
+    if len(blocks) > len(shown):
+        words.append(f"and {len(blocks) - len(shown)} more")
+    return ", ".join(words)
+
+
+def _block_in_words(block: Block, length: int) -> str:
+    words = [_content_in_words(block, length)]
+    words += [clipped(file_in_words(file), length) for file in block.files[:_MOST_BLOCKS]]
+    if block.signature:
+        words.append("sig:" + clipped(block.signature.rstrip("=")[-_SIGNATURE_END:], _SIGNATURE_END))
+    return " ".join(words).strip()
+
+
+def _content_in_words(block: Block, length: int) -> str:
+    name = clipped(block.name, length)
+    if block.label == "call":
+        return f"call {name}({clipped(block.value, length)})"
+    if block.label == "result":
+        return f"result {name} {clipped(block.value, length)}"
+    if block.label == "thought":
+        return "thought"
+    if block.label in ("request", "reply", "error", "note") or block.value:
+        return f"{clipped(block.text, length)} {clipped(block.value, length)}".rstrip()
+    if block.text:
+        return f'"{clipped(block.text, length)}"'
+    return ""
