@@ -30,24 +30,35 @@ def key_variable() -> str | None:
     return next((name for name in KEY_VARIABLES if os.environ.get(name, "").strip()), None)
 
 
-def address_variables(url: str, unproxied: Iterable[str] = ()) -> dict[str, str]:
-    """`unproxied` names the hosts that must bypass the user's proxy, besides loopback."""
-    variables = {
+def address_variables(url: str) -> dict[str, str]:
+    return {
         "GEMINI_MOCK_URL": url,
-        "GOOGLE_GEMINI_BASE_URL": url,
+        # A program may choose Vertex by setting a variable of its own, and the SDK then still reads this one.
+        "GOOGLE_GEMINI_BASE_URL": url + VERTEX_PATH,
         "GOOGLE_VERTEX_BASE_URL": url + VERTEX_PATH,
         "GEMINI_API_BASE": f"{url}/v1beta",
+        **proxy_exceptions(),
     }
-    if uses_vertex():  # when Vertex is chosen by variable, the SDK reads this one
-        variables["GOOGLE_GEMINI_BASE_URL"] = url + VERTEX_PATH
-    hosts = [*_LOOPBACK, *unproxied]
-    variables["NO_PROXY"] = _with_hosts(os.environ.get("NO_PROXY") or os.environ.get("no_proxy", ""), hosts)
-    variables["no_proxy"] = _with_hosts(os.environ.get("no_proxy") or os.environ.get("NO_PROXY", ""), hosts)
-    return variables
 
 
-def dummy_credentials(key: str = DUMMY_KEY) -> dict[str, str]:
-    return {**dict.fromkeys(KEY_VARIABLES, key), DEFAULT_CREDENTIALS: _DUMMY_CREDENTIALS}
+def proxy_exceptions(hosts: Iterable[str] = ()) -> dict[str, str]:
+    """The variables that make loopback and these hosts bypass the user's proxy."""
+    added = [*_LOOPBACK, *hosts]
+    return {
+        "NO_PROXY": _with_hosts(os.environ.get("NO_PROXY") or os.environ.get("no_proxy", ""), added),
+        "no_proxy": _with_hosts(os.environ.get("no_proxy") or os.environ.get("NO_PROXY", ""), added),
+    }
+
+
+def dummy_credentials(key: str = DUMMY_KEY, variables: Iterable[str] = KEY_VARIABLES) -> dict[str, str]:
+    return {**dict.fromkeys(variables, key), DEFAULT_CREDENTIALS: _DUMMY_CREDENTIALS}
+
+
+def quiet_key_variables() -> list[str]:
+    """Google's SDKs warn if both of their key variables are set. So this names both only if the user has set both."""
+    google, gemini, vercel = KEY_VARIABLES
+    already_set = [name for name in (google, gemini) if name in os.environ]
+    return [*(already_set or [gemini]), vercel]
 
 
 def is_loopback(host: str) -> bool:

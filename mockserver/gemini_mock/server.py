@@ -1,6 +1,7 @@
 """The Python API."""
 
 import logging
+import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from .engine.namespaces import Listener, Namespaces
 from .engine.playback import Playback
 from .engine.session import Setup
 from .engine.volumes import Volumes
-from .environment import DUMMY_KEY, address_variables, dummy_credentials, is_loopback
+from .environment import DUMMY_KEY, address_variables, dummy_credentials, is_loopback, quiet_key_variables
 from .errors import MockError
 from .http.app import App, Loaded
 from .http.server_thread import ServerThread
@@ -28,8 +29,12 @@ from .sources import sources_for
 from .terminal import printable
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from typing_extensions import Self  # type checkers have this module built in
 
+    from .http.authority import Authority
+    from .trust import TrustFiles
     from .upstream.client import Upstream
 
 StrPath = str | PathLike[str]
@@ -65,6 +70,7 @@ class MockServer:
         *paths: Paths,
         host: str = "127.0.0.1",
         port: int = 0,
+        tls: bool = False,
         listener: Listener = _log,
         verbose: bool = False,
         **options: Any,
@@ -75,6 +81,12 @@ class MockServer:
         self._upstream: Upstream | None = None
         self._volumes = Volumes()
         self._app = App(self._open(paths, options), is_loopback(host))
+        self._tls = tls
+        self._authority: Authority | None = None
+        self._authority_lock = threading.Lock()
+        self._trust_files: TrustFiles | None = None
+        if tls:
+            self._speak_tls()
 
     def start(self) -> "Self":
         if self._thread is None:
@@ -93,7 +105,9 @@ class MockServer:
                 self._thread.wait_for(self._upstream.close())
             if self._thread:
                 self._thread.stop()
-            self._thread = self._upstream = None
+            if self._trust_files:
+                self._trust_files.remove()
+            self._thread = self._upstream = self._trust_files = None
 
     def __enter__(self) -> "Self":
         return self.start()
@@ -102,10 +116,19 @@ class MockServer:
         self.stop(success=error_type is None)
 
     @property
-    def url(self) -> str:
+    def address(self) -> tuple[str, int]:
         if self._thread is None:
             raise MockError("the server is not running: use `with MockServer(...) as server:`")
-        return self._thread.url
+        return self._thread.address
+
+    @property
+    def url(self) -> str:
+        host, port = self.address
+        if ":" in host:
+            host = f"[{host}]"
+        if self._tls:
+            return f"https://{host}:{port}"
+        return f"http://{host}:{port}"
 
     @property
     def env(self) -> dict[str, str]:
@@ -113,8 +136,25 @@ class MockServer:
         options = self._files.options
         variables = address_variables(self.url)
         if options.key_from or not self.recording:
-            variables |= dummy_credentials(options.api_key or DUMMY_KEY)
+            variables |= dummy_credentials(options.api_key or DUMMY_KEY, quiet_key_variables())
+        if self._tls:
+            variables |= self._trust.variables
         return variables
+
+    @property
+    def ssl_context(self) -> "SSLContext":
+        """For a client in this process. It trusts this server's certificate authority, and no other."""
+        return self._get_authority().client_context
+
+    @property
+    def ca_file(self) -> Path:
+        """The certificate of this server's authority, in a file that lasts until the server stops."""
+        return self._trust.authority
+
+    def stand_in_for(self, is_redirected: Callable[[str], bool]) -> None:
+        """For a test runner that redirects connections here: also answer to these host names, and speak TLS."""
+        self._app.stands_in_for = is_redirected
+        self._speak_tls()
 
     @property
     def recording(self) -> bool:
@@ -232,6 +272,26 @@ class MockServer:
     @property
     def _playback(self) -> Playback:
         return self._namespaces.session().state.playback
+
+    def _speak_tls(self) -> None:
+        self._app.server_context = lambda: self._get_authority().server_context
+
+    def _get_authority(self) -> "Authority":
+        """Made on first need, which may arise on any thread."""
+        from .http.authority import Authority  # cryptography is slow to import, and plain HTTP does without it
+
+        with self._authority_lock:
+            if self._authority is None:
+                self._authority = Authority(self.address[0])
+            return self._authority
+
+    @property
+    def _trust(self) -> "TrustFiles":
+        from .trust import TrustFiles
+
+        if self._trust_files is None:
+            self._trust_files = TrustFiles(self._get_authority().certificate)
+        return self._trust_files
 
     def _open(self, given: tuple[Paths, ...], changes: Mapping[str, Any]) -> Loaded:
         options = changed(changes)

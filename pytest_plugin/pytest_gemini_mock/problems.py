@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gemini_mock import REFUSALS, Entry, MockError, suggest
 
-from .guard import explanation_for
+from .live_hosts import explanation_for
 
 _MOST_REPORTS = 1000  # later problems still fail the test, but are not described
 _LONGEST_HOST = 255

@@ -1,35 +1,77 @@
 """Points this process's clients at the server, and keeps the real API key from them."""
 
+import logging
 import os
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from gemini_mock import environment
 
-from . import guard
-from .patches import Patches
+from . import certificates, live_hosts
+from .detour import Destination, Detour
+from .patches import Original, Patches
 from .settings import Values
 
+_GEMINI_URL = "GOOGLE_GEMINI_BASE_URL"
+_SDK_LOGGER = logging.getLogger("google_genai._api_client")
+_BOTH_KEYS = "Both GOOGLE_API_KEY and GEMINI_API_KEY are set"
 
-def redirect(url: str, values: Values, is_recording: bool, on_stop: Callable[[str], None]) -> Patches:
-    """Set the variables and the guard, which tells `on_stop` the host of each connection that it stops."""
-    patches = Patches()
-    live_hosts = values.get("live_hosts", ())
-    unproxied = guard.unproxied(live_hosts)
-    if is_recording:
-        unproxied = []  # the recorder may need the user's proxy
-    variables = environment.address_variables(url, unproxied) | _credentials(values, is_recording)
-    for name, value in variables.items():
-        patches.set_variable(name, value)
 
-    def follow_vertex(name: str | bytes, _value: object) -> None:
+class Redirection:
+    """From construction until `undo`, connections for the live API go to the destination."""
+
+    def __init__(self, destination: Destination, values: Values) -> None:
+        self.patches = Patches()
+        self._destination, self._values = destination, values
+        self._detour = Detour(destination, values.get("live_hosts", ()))
+        self._detour.install(self.patches)
+
+    def undo(self) -> None:
+        self.patches.undo()
+
+    def pass_network_block(self) -> None:
+        self._detour.install_connect(self.patches)
+
+    def point_clients_at(self, url: str, is_recording: bool) -> None:
+        """Set the variables that clients read, so that most need no detour."""
+        variables = environment.address_variables(url)
+        if not environment.uses_vertex():
+            variables[_GEMINI_URL] = url
+        self.patches.set_variables(variables)
+        self.patches.wrap(os, "putenv", self._follow_vertex)
+        self.set_credentials(_credentials(self._values, is_recording))
+        if not is_recording:  # the recorder may need the user's proxy
+            self.bypass_proxy()
+        if hasattr(os, "fork"):
+            self.patches.wrap(os, "fork", self._fork)
+        certificates.put_off_loading(self.patches)
+
+    def bypass_proxy(self) -> None:
+        hosts = live_hosts.unproxied(self._values.get("live_hosts", ()))
+        self.patches.set_variables(environment.proxy_exceptions(hosts))
+
+    def set_credentials(self, dummies: dict[str, str]) -> None:
+        """Applications read either key variable, so we set both. The SDK's warning about that is ours to remove."""
+
+        def is_not_our_doing(record: logging.LogRecord) -> bool:
+            if not str(record.msg).startswith(_BOTH_KEYS):
+                return True
+            return not any(os.environ.get(name) in dummies.values() for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY"))
+
+        self.patches.set_variables(dummies)
+        _SDK_LOGGER.addFilter(is_not_our_doing)
+        self.patches.on_undo(lambda: _SDK_LOGGER.removeFilter(is_not_our_doing))
+
+    def _follow_vertex(self, putenv: Original, name: str | bytes, value: object) -> None:
         """A test may choose Vertex by variable after we have set ours. Vertex's URL serves both APIs."""
-        if os.fsdecode(name) in environment.VERTEX_SWITCHES and os.environ.get("GOOGLE_GEMINI_BASE_URL") == url:
-            patches.set_variable("GOOGLE_GEMINI_BASE_URL", variables["GOOGLE_VERTEX_BASE_URL"])
+        putenv(name, value)
+        if os.fsdecode(name) in environment.VERTEX_SWITCHES:
+            url = self._destination.reach().url
+            if os.environ.get(_GEMINI_URL) == url:
+                self.patches.set_variables({_GEMINI_URL: url + environment.VERTEX_PATH})
 
-    patches.watch(os, "putenv", follow_vertex)
-    guard.install(patches, live_hosts, on_stop)
-    return patches
+    def _fork(self, fork: Original) -> object:
+        _ = self._destination.reach().ssl_context  # or the child would make an authority that the server does not use
+        return fork()
 
 
 def real_keys(values: Values) -> set[str]:

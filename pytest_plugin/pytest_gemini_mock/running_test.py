@@ -32,7 +32,7 @@ class RunningTest:
         self.body_passed = False
         self.stopped_itself = False  # by `pytest.skip` or `pytest.xfail`
         self.has_failed = False  # in some phase, or in some subtest
-        self._server, self._values = server, values
+        self._server, self.values = server, values
         self._id = shared_id(item)
         self._cassette = CassetteTurn(cassette, self._id, scratch)
         self._loaded: set[str] = set()  # the replies and exchanges that came from files
@@ -40,7 +40,7 @@ class RunningTest:
 
     def start(self, sharing: Sharing) -> GeminiMock:
         """Raises MockError and OSError."""
-        values, cassette = self._values, self._cassette
+        values, cassette = self.values, self._cassette
         if values.get("variants") and not variant_of(self.item):
             raise MockError("`variants` needs a test that pytest can parametrize, which a unittest method is not")
         try:
@@ -65,7 +65,7 @@ class RunningTest:
     def take_shortfalls(self) -> list[str]:
         """What should have happened by the end of the test's body, and has not."""
         shortfalls = self.problems.take_unmet()
-        if self._values.get("fail_unused"):
+        if self.values.get("fail_unused"):
             shortfalls += [f"Unused: {source}" for source in sorted(self._unused() - self._loaded)]
         return shortfalls
 
@@ -75,11 +75,11 @@ class RunningTest:
         problems += self.problems.take()  # from a stream that was still being recorded
         is_sound = not (self.has_failed or problems)
         # A test that stopped itself has shown nothing, so its recording is kept only when the user says so.
-        success = is_sound and (self.body_passed or (self.stopped_itself and bool(self._values.get("accept"))))
+        success = is_sound and (self.body_passed or (self.stopped_itself and bool(self.values.get("accept"))))
         saved = Saved()
         try:
             saved = self._server.finish(success=success, complete=self.body_passed)
-            if success and self._cassette.mode != "none" and self._values.get("named") == self._cassette.path:
+            if success and self._cassette.mode != "none" and self.values.get("named") == self._cassette.path:
                 self._cassette.create_if_missing(saved)
         except (MockError, OSError) as error:
             problems.append(str(error))
@@ -94,14 +94,14 @@ class RunningTest:
         return problems
 
     def _check_that_a_named_cassette_exists(self) -> None:
-        cassette, values = self._cassette, self._values
+        cassette, values = self._cassette, self.values
         if values.get("named") != cassette.path or values.get("record", "none") != "none":
             return
         if not (has_content(cassette.path) or (values.get("accept") and has_content(cassette.draft))):
             raise MockError(f"{cassette.path} is missing or empty. Check the path. {cassette.hint()}")
 
     def _options(self, sharing: Sharing) -> Values:
-        cassette, values = self._cassette, self._values
+        cassette, values = self._cassette, self.values
         options = server_options(values)
         options["record"] = cassette.mode
         options["variant"] = variant_of(self.item) or values.get("variant")
@@ -119,19 +119,19 @@ class RunningTest:
         passed = self.body_passed and not self.has_failed
         outcomes = self._server.outcomes
         summary.outcomes.update(outcomes)
-        facts["cassettes"].update(map(str, [cassette.path, *self._values.get("paths", ())]))
+        facts["cassettes"].update(map(str, [cassette.path, *self.values.get("paths", ())]))
         facts["new_folders"].update(map(str, cassette.new_folders))
         facts["notes"].update(self._server.notices, saved.notices)
         facts["saved"].update(map(str, saved.changed))
         if saved.draft:
             facts["drafts"].add(str(saved.draft))
-        if self._values.get("judge_as") and outcomes:
-            facts["judged_as"].add(self._values["judge_as"])
+        if self.values.get("judge_as") and outcomes:
+            facts["judged_as"].add(self.values["judge_as"])
         if "missed" in outcomes and self.has_failed:
             facts["next"].add(f"{cassette.next_flag()}, for the requests that missed")
         if "accepted" in outcomes and not saved.changed:
             facts["notes"].add(f"{self._id} did not pass, so its new requests were not saved.")
-        if passed and not outcomes and not self._values.get("autouse"):  # there most tests have no reason to call
+        if passed and not outcomes and not self.values.get("autouse"):  # there most tests have no reason to call
             facts["silent"].add(self._id)
         self._summarize_unused(summary, passed)
 

@@ -17,7 +17,9 @@ SERVER_SETTINGS = {name: info for name, info in OPTIONS.items() if "pytest" in i
 SETTINGS = SERVER_SETTINGS | {
     "paths": OptionInfo("paths", "Also load this cassette, script or folder.", "PATH", "path"),
     "fail_unused": OptionInfo("switch", "Fail a test that leaves one of its own replies unused."),
-    "live_hosts": OptionInfo("list", "Guard this host as Google's are. `*` stands for anything.", "GLOB", "live_host"),
+    "live_hosts": OptionInfo(
+        "list", "Redirect this host as Google's are. `*` stands for anything.", "GLOB", "live_host"
+    ),
     "autouse": OptionInfo("switch", "Cover every test, from before `conftest.py` is imported."),
 }
 _INI_TYPES: dict[str, Literal["bool", "linelist"]] = {"switch": "bool", "list": "linelist", "paths": "linelist"}

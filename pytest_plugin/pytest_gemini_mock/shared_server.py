@@ -12,9 +12,9 @@ from gemini_mock import Entry, MockError, MockServer, can_record_into
 from . import other_plugins, reports
 from .conversation import show_conversation
 from .fixture import GeminiMock
-from .patches import Patches
+from .live_hosts import is_live
 from .problems import Problems
-from .redirection import real_keys, redirect
+from .redirection import Redirection, real_keys
 from .running_test import RunningTest
 from .settings import Values, server_options
 from .sharing import Sharing
@@ -30,7 +30,8 @@ class SharedServer:
         """`values` are the run's settings, which hold between tests. A worker learns its `scratch` only later."""
         self._values, self._summary, self._scratch = values, summary, scratch
         self._server = MockServer(listener=self._heard).start()
-        self._patches = Patches()
+        self._server.stand_in_for(self._is_live)
+        self._redirection: Redirection | None = None
         self._test: RunningTest | None = None
         self._problems = Problems()  # the running test's, or else those that belong to no test
         self._is_idle = False
@@ -50,13 +51,13 @@ class SharedServer:
             self.idle()
             raise pytest.fail.Exception(shortened(f"gemini-mock: {error}", item.config), pytrace=False) from None
         self._test, self._problems = test, test.problems
-        self._patches = redirect(fixture.url, values, fixture.recording, test.problems.add_stopped)
+        self._redirect(values, fixture.recording)
         return fixture
 
     def idle(self, paths: Sequence[Path] = ()) -> None:
         """Before and between tests. The server stays up for clients that outlive them."""
         values = self._values
-        self._patches.undo()
+        self._undo_redirection()
         options = {}
         if paths:
             options = server_options(values)
@@ -64,11 +65,11 @@ class SharedServer:
         self._problems, self._is_idle = Problems(), True
         if values.get("autouse"):
             will_record = values.get("record", "none") != "none"
-            self._patches = redirect(self._server.url, values, will_record, self._problems.add_stopped)
+            self._redirect(values, will_record)
 
     def release(self) -> None:
         """Leave the process as we found it, and account for all that the server has seen."""
-        self._patches.undo()
+        self._undo_redirection()
         interrupted, self._test = self._test, None
         if interrupted:
             interrupted.has_failed = True
@@ -83,6 +84,32 @@ class SharedServer:
             self.release()
         finally:
             self._server.stop()
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self._server.address
+
+    def reach(self) -> MockServer:
+        return self._server
+
+    def note_stopped(self, host: str) -> None:
+        self._problems.add_stopped(host)
+
+    def _redirect(self, values: Values, is_recording: bool) -> None:
+        self._redirection = Redirection(self, values)
+        self._redirection.point_clients_at(self._server.url, is_recording)
+
+    def _undo_redirection(self) -> None:
+        if self._redirection:
+            self._redirection.undo()
+        self._redirection = None
+
+    def _is_live(self, host: str) -> bool:
+        values = self._values
+        test = self._test  # once, since this runs on the server's thread
+        if test:
+            values = test.values
+        return is_live(host, values.get("live_hosts", ()))
 
     def _heard(self, entry: Entry) -> None:
         if entry.is_problem:

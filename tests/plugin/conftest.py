@@ -30,7 +30,8 @@ def _imported():
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
             if not module.name.endswith("__main__"):
                 importlib.import_module(module.name)
-    for name in ("vcr", "httpcore", "anyio._backends._asyncio", "uvicorn.loops.auto", "uvicorn.lifespan.off"):
+    clients = ("vcr", "aiohttp", "requests", "httpcore", "anyio._backends._asyncio")
+    for name in (*clients, "uvicorn.loops.auto", "uvicorn.lifespan.off"):
         importlib.import_module(name)
 
 

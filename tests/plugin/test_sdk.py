@@ -111,3 +111,29 @@ def test_the_client_says_what_it_lacks(project, record, monkeypatch):
     result = project.run(*record())
     result.assert_outcomes(errors=1, failed=1)
     result.stdout.fnmatch_lines(["*To record, set GEMINI_API_KEY.", "*needs google-genai*"])
+
+
+def test_the_sdk_logs_nothing_about_our_two_keys(gemini_mock, caplog, monkeypatch):
+    genai.Client().close()
+    monkeypatch.setenv("GOOGLE_API_KEY", "the-tests-own")
+    genai.Client().close()
+    assert caplog.messages == []
+    monkeypatch.setenv("GEMINI_API_KEY", "another-of-the-tests-own")
+    genai.Client().close()
+    assert caplog.messages == ["Both GOOGLE_API_KEY and GEMINI_API_KEY are set. Using GOOGLE_API_KEY."]
+
+
+def test_choosing_vertex_with_patch_dict_leaves_no_variable(project):
+    project.tests("""
+        from unittest.mock import patch
+
+        BEFORE = set(os.environ)
+
+        def test_vertex(gemini_mock):
+            with patch.dict(os.environ, {"GOOGLE_GENAI_USE_VERTEXAI": "true"}):
+                assert os.environ["GOOGLE_GEMINI_BASE_URL"].endswith(".googleapis.com")
+
+        def test_later():
+            assert set(os.environ) - BEFORE <= {"PYTEST_CURRENT_TEST"}
+    """)
+    project.run().assert_outcomes(passed=2)

@@ -109,7 +109,7 @@ public class Thinking {
 
   public static void main(String[] args) throws IOException {
     String mock = System.getenv().getOrDefault("GEMINI_MOCK_URL", "");
-    if (mock.isEmpty() || !mock.equals(System.getenv("GOOGLE_GEMINI_BASE_URL"))) {
+    if (mock.isEmpty() || !System.getenv().getOrDefault("GOOGLE_GEMINI_BASE_URL", "").startsWith(mock)) {
       throw new IllegalStateException("run this under gemini-mock run");
     }
     // As in the guides, the address and the key come from the environment.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"google.golang.org/genai"
 	ia "google.golang.org/genai/interactions/models/interactions"
@@ -114,7 +115,7 @@ func interactions(ctx context.Context, client *genai.Client) {
 }
 
 func main() {
-	if mock := os.Getenv("GEMINI_MOCK_URL"); mock == "" || os.Getenv("GOOGLE_GEMINI_BASE_URL") != mock {
+	if mock := os.Getenv("GEMINI_MOCK_URL"); mock == "" || !strings.HasPrefix(os.Getenv("GOOGLE_GEMINI_BASE_URL"), mock) {
 		log.Fatal("run this under gemini-mock run")
 	}
 	// As in the guides, the address and the key come from the environment.

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { GoogleGenAI, ThinkingLevel } from "@google/genai";
 
 const mock = process.env.GEMINI_MOCK_URL;
-assert(mock && process.env.GOOGLE_GEMINI_BASE_URL === mock, "run this under gemini-mock run");
+assert(mock && process.env.GOOGLE_GEMINI_BASE_URL?.startsWith(mock), "run this under gemini-mock run");
 
 // As in the guides, the address and the key come from the environment.
 const client = new GoogleGenAI({ vertexai: false });

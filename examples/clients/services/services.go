@@ -101,7 +101,7 @@ func batch(ctx context.Context, client *genai.Client) {
 }
 
 func main() {
-	if mock := os.Getenv("GEMINI_MOCK_URL"); mock == "" || os.Getenv("GOOGLE_GEMINI_BASE_URL") != mock {
+	if mock := os.Getenv("GEMINI_MOCK_URL"); mock == "" || !strings.HasPrefix(os.Getenv("GOOGLE_GEMINI_BASE_URL"), mock) {
 		log.Fatal("run this under gemini-mock run")
 	}
 	ctx := context.Background()

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createPartFromUri, createUserContent, GoogleGenAI } from "@google/genai";
 
 const mock = process.env.GEMINI_MOCK_URL;
-assert(mock && process.env.GOOGLE_GEMINI_BASE_URL === mock, "run this under gemini-mock run");
+assert(mock && process.env.GOOGLE_GEMINI_BASE_URL?.startsWith(mock), "run this under gemini-mock run");
 
 const client = new GoogleGenAI({ vertexai: false });
 const model = "gemini-3.8-flash";

@@ -7,7 +7,7 @@ import os
 from google import genai
 from google.genai import types
 
-assert os.environ["GOOGLE_GEMINI_BASE_URL"] == os.environ["GEMINI_MOCK_URL"], "run this under gemini-mock run"
+assert os.environ["GOOGLE_GEMINI_BASE_URL"].startswith(os.environ["GEMINI_MOCK_URL"]), "run this under gemini-mock run"
 
 MODEL = "gemini-3.8-flash"
 HANDBOOK = b"We give refunds within 30 days.\n" * 1000

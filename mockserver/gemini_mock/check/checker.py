@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 
 from ..engine.entry import Entry
+from ..environment import dummy_credentials
 from ..server import MockServer
 from .conversation import Conversation, first_rejected
 from .driver import drive
@@ -64,6 +65,7 @@ class ClientChecker:
         with MockServer(listener=entries.append, verbose=True, variant=scenario.variant.name) as server:
             server.script({"replies": list(scenario.replies)}, scenario.name)
             variables = server.env | {
+                **dummy_credentials(),  # under every name, whatever the user has set
                 "GEMINI_MOCK_MODEL": scenario.model or self._model,
                 "GEMINI_MOCK_STREAM": str(int(scenario.stream)),
                 "PYTHONIOENCODING": "utf-8",  # which is how we read its output

@@ -21,7 +21,8 @@ def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
     """Serve cassettes and scripts.
 
     Each PATH is a file or a folder. With no PATH, serves the bundled library and gives any other prompt a plainly
-    synthetic reply. The first line on standard output is the base URL.
+    synthetic reply. The first line on standard output is the base URL. With --tls, the second is the
+    file with the certificate that clients must trust.
     """
     stopping = threading.Event()
     server = open_server(paths, verbose or sys.stderr.isatty(), **options)
@@ -31,6 +32,8 @@ def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
         signal.signal(number, lambda *_: stopping.set())
     with server:
         click.echo(server.url)
+        if options["tls"]:
+            click.echo(server.ca_file)
         for notice in server.notices:
             say(notice, "yellow")
         while not stopping.wait(0.5):  # Windows delivers no signal during an endless wait

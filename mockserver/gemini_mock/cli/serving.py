@@ -17,6 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def serving_options(command: Command) -> Command:
     flags = [click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")]
+    flags.append(click.option("--tls", is_flag=True, help="Serve over TLS, with an authority made for this run."))
     flags += [_flag(name, info) for name, info in OPTIONS.items() if "command" in info.offered_to]
     flags.append(click.option("-v", "--verbose", is_flag=True, help="Log every request, even when not on a terminal."))
     for flag in reversed(flags):

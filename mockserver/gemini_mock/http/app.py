@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import cached_property
+from ssl import SSLContext
 from typing import NamedTuple
 
 from ..engine.answer import failed, missed
@@ -12,8 +13,8 @@ from ..protocol.rendering import render_notice
 from ..protocol.routes import route_of
 from ..protocol.wire import Headers, HttpRequest, Response
 from ..saving.files import RunFiles
-from .access import cors_headers, objection
-from .asgi import Receive, Scope, Send
+from .access import cors_headers, objection, redirected_from
+from .asgi import Receive, Scope, Send, close_after_response
 from .bodies import HungUp, UnusableBody, read_body, stream_body
 from .delivery import Caller, deliver
 
@@ -21,6 +22,11 @@ _PROBES = ("", "/", "/favicon.ico")  # a browser or a wait-for-port script asks 
 _GREETING = "use this URL as a Gemini client's base URL. Health is at /__mock/health."
 _PREFIXES = ("/ns/", "//", VERTEX_PATH)
 _NO_HEADERS: Headers = []
+_CLOSE = (b"connection", b"close")
+_NO_TLS = (
+    "a client began a TLS handshake, but this server speaks plain HTTP. Start it with the option `tls` (--tls)."
+    " The Live API needs that with the SDKs for Python and Go, which use `wss` whatever the base URL says."
+)
 
 
 class Loaded(NamedTuple):
@@ -34,6 +40,15 @@ class App:
     def __init__(self, loaded: Loaded, on_loopback: bool) -> None:
         self.loaded = loaded
         self._on_loopback = on_loopback
+        self.server_context: Callable[[], SSLContext] | None = None  # None while we do not speak TLS
+        self.stands_in_for: Callable[[str], bool] | None = None  # for the hosts whose clients are redirected to us
+
+    def tls_context(self) -> SSLContext | None:
+        """Called for each TLS handshake. One that we cannot take is reported as a failed request."""
+        if self.server_context:
+            return self.server_context()
+        self.loaded.namespaces.session().reject(HttpRequest("TLS", "handshake"), failed(_NO_TLS, 400))
+        return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         namespaces, files = self.loaded  # once, so that a call in flight stays with the test that made it
@@ -43,11 +58,18 @@ class App:
             path, namespace = _without_prefixes(path)
         http = HttpRequest(scope["method"], path, scope["query_string"].decode("latin-1"), b"", headers)
 
-        reason = objection(headers, self._on_loopback, files.options.cors)
+        if self.stands_in_for:
+            http.meant_for = redirected_from(headers, scope["scheme"], self.stands_in_for)
+
+        reason = objection(headers, self._on_loopback and not http.meant_for, files.options.cors)
         cors = _NO_HEADERS
         if b"origin" in headers and not reason:
             cors = cors_headers(headers)
-        caller = Caller(scope, receive, send, namespace, cors)
+        added = cors
+        if http.meant_for:  # a connection that stayed open would bring us the calls of tests that are not redirected
+            added = [*cors, _CLOSE]
+            close_after_response(send)
+        caller = Caller(scope, receive, send, namespace, added)
         if reason:
             return await deliver(_notice(http, reason, 403), caller)
         if http.method == "OPTIONS" and cors:
@@ -75,7 +97,7 @@ class App:
         return await deliver(response, caller)
 
     async def _serve_control(self, http: HttpRequest, namespaces: Namespaces, caller: Caller) -> None:
-        state = {"namespaces": namespaces, "name": caller.namespace, "body": http.body, "extra": caller.cors_headers}
+        state = {"namespaces": namespaces, "name": caller.namespace, "body": http.body, "extra": caller.added_headers}
         await self._control({**caller.scope, "path": http.path, "state": state}, caller.receive, caller.send)
 
     @cached_property

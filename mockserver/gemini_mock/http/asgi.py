@@ -1,4 +1,4 @@
-"""ASGI's types, without importing Starlette for them, and the two things that ASGI cannot say."""
+"""ASGI's types, without importing Starlette for them, and the few things that ASGI cannot say."""
 
 import socket
 import struct
@@ -36,6 +36,10 @@ def send_whole(send: Send, status: int, headers: list[tuple[bytes, bytes]], body
     cycle.response_started = cycle.response_complete = True
     cycle.on_response()
     return True
+
+
+def close_after_response(send: Send) -> None:
+    send.__self__.keep_alive = False  # type: ignore[attr-defined]  # uvicorn's
 
 
 @cache

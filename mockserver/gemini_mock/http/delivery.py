@@ -13,11 +13,11 @@ class Caller(Struct, frozen=True, gc=False):
     receive: Receive
     send: Send
     namespace: str
-    cors_headers: Headers
+    added_headers: Headers  # for every response, such as those of CORS
 
     def headers_for(self, headers: Headers, links: Headers | None) -> Headers:
         """`links` hold paths, which become URLs of this server, in the caller's namespace."""
-        headers = headers + self.cors_headers
+        headers = headers + self.added_headers
         if links:
             base_url = self._base_url()
             headers += [(name, base_url + path) for name, path in links]
@@ -25,9 +25,10 @@ class Caller(Struct, frozen=True, gc=False):
 
     def _base_url(self) -> bytes:
         host = dict(self.scope["headers"]).get(b"host") or "{}:{}".format(*self.scope["server"]).encode()
+        origin = b"%b://%b" % (self.scope["scheme"].encode(), host)
         if self.namespace:
-            return b"http://%b/ns/%b" % (host, self.namespace.encode("latin-1"))
-        return b"http://%b" % host
+            return b"%b/ns/%b" % (origin, self.namespace.encode("latin-1"))
+        return origin
 
 
 async def deliver(response: Response, caller: Caller) -> None:

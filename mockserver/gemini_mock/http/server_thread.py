@@ -3,8 +3,9 @@
 import asyncio
 import os
 import socket
+import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -14,22 +15,37 @@ from ..environment import THREAD_NAME
 from ..errors import MockError
 from .app import App
 from .connection import Connection
+from .doorway import Doorway
 
 _IDLE_SECONDS = 3600  # closing an idle connection would race with a client that is about to reuse it
+_BACKLOG = 2048
 
 
 class _Config(uvicorn.Config):
     def configure_logging(self) -> None:
         """uvicorn's loggers are global, and may be serving the user's own app."""
 
+    def get_loop_factory(self) -> Callable[[], asyncio.AbstractEventLoop] | None:
+        if sys.platform == "win32":
+            return asyncio.SelectorEventLoop  # the default loop there cannot wait for a socket's first byte
+        return super().get_loop_factory()
+
 
 class _Server(uvicorn.Server):
     """Waits on an event where uvicorn polls ten times a second, and hangs up on clients where it waits for them."""
 
-    def __init__(self, config: uvicorn.Config) -> None:
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, app: App) -> None:
         super().__init__(config)
         self.running: Future[asyncio.AbstractEventLoop] = Future()
         self.stopping = asyncio.Event()
+        self._listener, self._app = listener, app
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self._doorway = Doorway(self._listener, self._new_connection, self._app.tls_context)
+        self.started = True
+
+    def _new_connection(self) -> asyncio.Protocol:
+        return Connection(config=self.config, server_state=self.server_state, app_state={})
 
     async def main_loop(self) -> None:
         loop = asyncio.get_running_loop()
@@ -38,8 +54,7 @@ class _Server(uvicorn.Server):
         await self.stopping.wait()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for server in self.servers:
-            server.close()
+        await self._doorway.close()
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await asyncio.sleep(0)
@@ -50,7 +65,7 @@ class _Server(uvicorn.Server):
 class ServerThread:
     def __init__(self, app: App, host: str, port: int) -> None:
         self._socket = _listen(host, port)
-        self.url = _url_of(self._socket)
+        self.address = _address_of(self._socket)
         config = _Config(
             app,
             http=Connection,
@@ -62,14 +77,14 @@ class ServerThread:
             date_header=False,
             timeout_keep_alive=_IDLE_SECONDS,
         )
-        self._server = _Server(config)
+        self._server = _Server(config, self._socket, app)
         self._thread = threading.Thread(target=self._run, name=THREAD_NAME, daemon=True)
         self._thread.start()
         self._loop = self._server.running.result()
 
     def _run(self) -> None:
         try:
-            self._server.run([self._socket])
+            self._server.run()
         except BaseException as error:
             if self._server.running.done():
                 raise
@@ -90,7 +105,7 @@ def _listen(host: str, port: int) -> socket.socket:
     if ":" in host:
         family = socket.AF_INET6
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except (OSError, OverflowError, TypeError) as error:
         raise MockError(f"cannot listen on {host} port {port}: {_cause(error)}. Port 0 picks a free one.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # accepted sockets inherit this and the next
@@ -105,9 +120,7 @@ def _cause(error: Exception) -> str:
     return str(error)
 
 
-def _url_of(listener: socket.socket) -> str:
-    address, port = listener.getsockname()[:2]
-    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-    if ":" in address:
-        return f"http://[{address}]:{port}"
-    return f"http://{address}:{port}"
+def _address_of(listener: socket.socket) -> tuple[str, int]:
+    """Where a client on this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port

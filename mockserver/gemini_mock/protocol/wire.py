@@ -32,6 +32,7 @@ class HttpRequest(Struct, gc=False):
     query: str = ""
     body: bytes = b""
     headers: dict[bytes, bytes] = {}
+    meant_for: str = ""  # the base URL that the client asked for, if its connection was redirected to us
 
     @property
     def target(self) -> str:

@@ -26,7 +26,7 @@ def google_base_url(path: str) -> str:
 
 
 def upstream_url(http: HttpRequest, upstream: str | None) -> str:
-    return (upstream or google_base_url(http.path)).rstrip("/") + http.target
+    return (upstream or http.meant_for or google_base_url(http.path)).rstrip("/") + http.target
 
 
 def forwarded_headers(http: HttpRequest) -> Headers:

@@ -1,0 +1,40 @@
+"""A certificate authority for one server. Its key exists only in memory, and ends with the process."""
+
+import ssl
+from functools import cached_property, lru_cache
+
+import trustme
+
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_MOST_NAMES = 256
+
+
+class Authority:
+    def __init__(self, address: str) -> None:
+        """`address` is the one that the server listens on. A client that connects to an address sends no name."""
+        self._ca = trustme.CA(organization_name="gemini-mock")
+        self.certificate = self._ca.cert_pem.bytes()
+        self._context_for_name = lru_cache(_MOST_NAMES)(self._new_server_context)
+        self.server_context = self._new_server_context(address, *_LOOPBACK_NAMES)
+        self.server_context.sni_callback = self._present_the_name_asked_for
+
+    @cached_property
+    def client_context(self) -> ssl.SSLContext:
+        """It trusts this authority and no other."""
+        return ssl.create_default_context(cadata=self.certificate.decode())
+
+    def _new_server_context(self, *names: str) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._ca.issue_cert(*names).configure_cert(context)
+        return context
+
+    def _present_the_name_asked_for(
+        self, connection: ssl.SSLSocket | ssl.SSLObject, name: str | None, _context: object
+    ) -> int | None:
+        if name is None:
+            return None
+        try:
+            connection.context = self._context_for_name(name)
+        except ValueError:  # no certificate can hold such a name
+            return ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME
+        return None

@@ -1,0 +1,87 @@
+"""Puts off loading a bundle of root certificates until a context needs it.
+
+A new `genai.Client` spends nineteen twentieths of its time on bundles that a call to the mock never needs. A context
+that does shake hands first loads the very bytes that it was given. The first use of each bundle is not put off, so a
+bad file raises where it always did.
+"""
+
+import os
+import ssl
+import threading
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from .patches import Original, Patches
+
+_SMALLEST_BUNDLE = 32_000  # bytes; a file with a few certificates loads at once anyway
+# Every handshake starts in one of the first two, which `SSLSocket` and `SSLObject` call. The others read the store.
+_NEED_CERTIFICATES = ("_wrap_socket", "_wrap_bio", "get_ca_certs", "cert_store_stats")
+
+_good_bundles: dict[str, bytes] = {}  # by path, the content that last loaded without an error
+
+
+def put_off_loading(patches: Patches) -> None:
+    patches.wrap(ssl.SSLContext, "load_verify_locations", _load_later)
+
+
+def _load_later(
+    load: Original, context: ssl.SSLContext, cafile: Any = None, capath: Any = None, cadata: Any = None
+) -> None:
+    bundle = _bundle_in(cafile)
+    if bundle is None or not _can_wait(context):
+        load(context, cafile, capath, cadata)
+    elif _good_bundles.get(str(cafile)) != bundle:
+        load(context, cafile, capath, cadata)
+        _good_bundles[str(cafile)] = bundle
+    else:
+        if capath is not None or cadata is not None:
+            load(context, None, capath, cadata)
+        _PendingBundle(context, _good_bundles[str(cafile)], load)
+
+
+def _bundle_in(cafile: object) -> bytes | None:
+    if not isinstance(cafile, str | os.PathLike):
+        return None
+    path = Path(cafile)
+    try:
+        if path.stat().st_size >= _SMALLEST_BUNDLE:
+            return path.read_bytes()
+    except (OSError, ValueError):
+        pass  # loading it will raise the usual error
+    return None
+
+
+def _can_wait(context: ssl.SSLContext) -> bool:
+    """Only a plain client's context, with no bundle waiting yet. A subclass may use its store in ways of its own."""
+    if type(context).__module__ != "ssl" or context.protocol != ssl.PROTOCOL_TLS_CLIENT:
+        return False
+    return vars(context).keys().isdisjoint(_NEED_CERTIFICATES)
+
+
+class _PendingBundle:
+    """It hangs on the context itself, since a client may be used long after the test that built it."""
+
+    def __init__(self, context: ssl.SSLContext, bundle: bytes, load: Original) -> None:
+        self._context, self._bundle, self._load = context, bundle, load
+        self._lock = threading.Lock()
+        self._is_loaded = False
+        for name in _NEED_CERTIFICATES:
+            setattr(context, name, partial(self._load_and_call, name))
+
+    def _load_and_call(self, name: str, *arguments: Any, **keywords: Any) -> Any:
+        with self._lock:
+            if not self._is_loaded:
+                self._load_bundle()
+        return getattr(self._context, name)(*arguments, **keywords)
+
+    def _load_bundle(self) -> None:
+        # From a copy, since the file may have changed. `cadata` would not do, as it drops revocation lists.
+        with TemporaryDirectory(prefix="gemini-mock-") as folder:
+            copy = Path(folder, "bundle.pem")
+            copy.write_bytes(self._bundle)
+            self._load(self._context, copy)
+        self._is_loaded = True
+        for name in _NEED_CERTIFICATES:
+            delattr(self._context, name)
