@@ -49,7 +49,7 @@ def test_an_event_arrives_before_the_next_is_due(server):
         assert b"second" not in read_until(connection, b"first")
 
 
-def test_another_servers_exit_does_not_reach_our_streams_nor_we_its_signals():
+def test_neither_pings_nor_another_servers_exit_reach_our_streams_nor_we_its_signals():
     program = """
 import urllib.request, uvicorn
 from gemini_mock import MockServer
@@ -62,6 +62,9 @@ with MockServer(bundled=True, interval=0.001) as server:
     from sse_starlette.sse import AppStatus
     AppStatus.should_exit = True
     assert ask().endswith(b"[DONE]\\n\\n")
+    from sse_starlette import EventSourceResponse
+    EventSourceResponse.DEFAULT_PING_INTERVAL = 0.0001
+    assert b": ping" not in ask()
 """
     assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0
 

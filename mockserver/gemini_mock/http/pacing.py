@@ -19,8 +19,7 @@ _BEFORE_RESET = 0.05  # a reset discards what the client has not read yet
 
 class PacedResponse(EventSourceResponse):
     def __init__(self, response: Response, headers: Headers) -> None:
-        # One ping would break google-genai's generateContent parser.
-        super().__init__(self._pieces(), response.status, ping=0)
+        super().__init__(self._pieces(), response.status)
         self.raw_headers = headers  # in place of its own, which Gemini does not send
         self._response = response
 
@@ -48,4 +47,10 @@ class PacedResponse(EventSourceResponse):
     @staticmethod
     async def _listen_for_exit_signal() -> None:
         """Its flag is global and never cleared, so once any server had stopped, our streams would end empty."""
+        await asyncio.Event().wait()
+
+    listen_for_exit_signal = _listen_for_exit_signal  # its name before sse-starlette 2.2
+
+    async def _ping(self, send: asgi.Send) -> None:
+        """One ping would break google-genai's parser. Older versions take `ping=0` to mean pings without pause."""
         await asyncio.Event().wait()
