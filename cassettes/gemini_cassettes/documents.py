@@ -1,5 +1,6 @@
 """From a file to plain data, within the limits."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,19 @@ _NEEDS_YAML_1_1 = ("!binary", "!!python", "parsed_body", "\0", "\x85", "\u2028",
 _DEEP_LINE = re.compile(rf"\n[ \t?:-]{{{limits.YAML_DEPTH // 2}}}")
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > limits.FILE_BYTES:
             raise Unparsable(f"{path}: larger than the limit of {limits.FILE_BYTES // limits.MB} MB")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise CassetteError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def text_of(content: bytes, path: Path) -> str:
+    """With LF for every line end."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Unparsable(f"{path}:{line}: not UTF-8 text ({error.reason})") from error

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .exchange import CassetteError
 
-_DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".json5", ".har")
+_DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".json5", ".har", ".httprr", ".httprr.gz")
 _IGNORED_ENDINGS = (".unaccepted.yaml", ".bak", ".orig", "~")  # the recorder's own working files are hidden
 
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from . import resemblance
 from .bodies import BodyDecoder
-from .documents import is_json, parse, read_text
+from .documents import is_json, parse, read_bytes, text_of
 from .exchange import Cassette, CassetteError, Exchange, Unparsable
 from .folders import is_named_like_data, listing_of
-from .formats import FORMATS, format_of
+from .formats import FORMATS, format_of, httprr
 from .formats.common import Format, NoReply, lost_its_reply, required
 from .script_file import SCRIPT_KEY, ScriptFile, is_script
 
-_GLANCE_CHARACTERS = 2**16
+_GLANCE_BYTES = 2**16
 
 
 class _Unrelated(CassetteError):
@@ -23,9 +23,19 @@ class _Unrelated(CassetteError):
 
 def load_path(path: Path) -> list[Cassette | ScriptFile]:
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long or forbidden
-        return [load_text(read_text(path), path)]
+        return [_load_file(path)]
     found = [load_unless_unrelated(file) for file, _ in listing_of(path).files]
     return [loaded for loaded in found if loaded is not None]
+
+
+def _load_file(path: Path) -> Cassette | ScriptFile:
+    content = read_bytes(path)
+    is_named_like_zipped_trace = path.name.lower().endswith(".httprr.gz")  # it may be too damaged to tell
+    if is_named_like_zipped_trace or httprr.is_trace(content):
+        return _trace(content, path)
+    text = text_of(content, path)
+    del content  # a file may be large, and parsing it takes memory enough
+    return load_text(text, path)
 
 
 def load_text(text: str, path: Path) -> Cassette | ScriptFile:
@@ -45,27 +55,35 @@ def load_text(text: str, path: Path) -> Cassette | ScriptFile:
 
 def load_unless_unrelated(path: Path) -> Cassette | ScriptFile | None:
     """A file that nobody named is an error only if it looks meant for us."""
-    if path.suffix.lower() == ".har":
-        return load_text(read_text(path), path)
-    if not is_named_like_data(path) and not resemblance.opens_like_ours(_glance(path)):
+    if path.name.lower().endswith((".har", ".httprr", ".httprr.gz")):
+        return _load_file(path)
+    if not is_named_like_data(path) and not _opens_like_ours(_glance(path)):
         return None
     try:
-        return load_text(read_text(path), path)
+        return _load_file(path)
     except _Unrelated:
         return None
     except Unparsable:
-        if resemblance.is_broken_file_of_ours(_glance(path)):
+        if resemblance.is_broken_file_of_ours(_ascii_in(_glance(path))):
             raise
         return None
 
 
-def _glance(path: Path) -> str:
-    """The ASCII at the start of a file, so that a cassette in the wrong encoding is reported and not skipped."""
+def _glance(path: Path) -> bytes:
     try:
-        with path.open(encoding="ascii", errors="ignore") as file:
-            return file.read(_GLANCE_CHARACTERS).replace("\0", "")
+        with path.open("rb") as file:
+            return file.read(_GLANCE_BYTES)
     except OSError as error:
         raise CassetteError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def _opens_like_ours(opening: bytes) -> bool:
+    return httprr.is_trace(opening) or resemblance.opens_like_ours(_ascii_in(opening))
+
+
+def _ascii_in(opening: bytes) -> str:
+    """All else is dropped, so that a cassette in the wrong encoding is reported and not skipped."""
+    return "\n".join(opening.decode("ascii", errors="ignore").replace("\0", "").splitlines())
 
 
 def _script(document: dict[str, Any], text: str, path: Path) -> ScriptFile:
@@ -89,7 +107,7 @@ def _refusal(document: Any, text: str, path: Path) -> CassetteError:
         return CassetteError(f"{_place(path, text, mistake.steps)}: {mistake.problem}")
     if not text.strip():
         return _Unrelated(f"{path}: the file is empty")
-    names = ", ".join(sorted(format.name for format in FORMATS))
+    names = ", ".join(sorted([httprr.NAME, *(format.name for format in FORMATS)]))
     return _Unrelated(f"{path}: not a cassette ({names}) or a script (a top-level `{SCRIPT_KEY}` key)")
 
 
@@ -98,16 +116,31 @@ def _cassette(format: Format, document: Any, text: str, path: Path) -> Cassette:
     decoder = BodyDecoder()
     for index, entry in enumerate(_entries(format, document, text, path)):
         try:
-            exchange = _exchange(format, entry, decoder)
+            exchange = format.read(required(entry, "request", dict), required(entry, "response", dict))
+            _add(cassette, index, exchange, decoder, format.drops_bodies)
         except NoReply as reason:
-            cassette.notices.append(f"{path} (exchange {index + 1}) is passed over, because {reason}.")
-            continue
+            _pass_over(cassette, index, str(reason))
         except (ValueError, CassetteError) as error:
             place = _place(path, text, (*format.keys, index))
             raise CassetteError(f"{place}: exchange {index + 1}: {error}") from error
-        if exchange is not None:
-            exchange.path, exchange.index = path, index
-            cassette.exchanges.append(exchange)
+    return cassette
+
+
+def _trace(content: bytes, path: Path) -> Cassette:
+    try:
+        trace = httprr.Trace(content)
+    except ValueError as error:
+        raise CassetteError(f"{path}: {error}") from error
+    cassette = Cassette(path, httprr.NAME, [])
+    decoder = BodyDecoder()
+    index = 0
+    while trace.has_more():
+        try:
+            exchange = httprr.read(*trace.next_record())
+            _add(cassette, index, exchange, decoder, drops_bodies=False)
+        except (ValueError, CassetteError) as error:
+            raise CassetteError(f"{path}:{trace.line}: exchange {index + 1}: {error}") from error
+        index += 1
     return cassette
 
 
@@ -137,14 +170,19 @@ def _refuse_repeated_key(key: str, text: str, path: Path) -> None:
         raise CassetteError(f"{path}:{line}: `{key}` is given twice; put all the calls under one")
 
 
-def _exchange(format: Format, entry: Any, decoder: BodyDecoder) -> Exchange | None:
-    exchange = format.read(required(entry, "request", dict), required(entry, "response", dict))
-    if exchange is None:
-        return None
-    if lost_its_reply(exchange, format):
-        raise NoReply("the body of its reply was not saved")
+def _add(cassette: Cassette, index: int, exchange: Exchange | None, decoder: BodyDecoder, drops_bodies: bool) -> None:
+    if exchange is None:  # a call to another service
+        return
+    if lost_its_reply(exchange, drops_bodies):
+        _pass_over(cassette, index, "the body of its reply was not saved")
+        return
     decoder.decode(exchange)
-    return exchange
+    exchange.path, exchange.index = cassette.path, index
+    cassette.exchanges.append(exchange)
+
+
+def _pass_over(cassette: Cassette, index: int, reason: str) -> None:
+    cassette.notices.append(f"{cassette.path} (exchange {index + 1}) is passed over, because {reason}.")
 
 
 def _place(path: Path, text: str, steps: Sequence[str | int]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gemini_cassettes import load
-from gemini_cassettes.documents import is_json, parse, read_text
+from gemini_cassettes.documents import is_json, parse, read_bytes, text_of
 from gemini_cassettes.yaml_reader import read_yaml
 from support import real_exchanges
 
@@ -62,6 +62,6 @@ def test_every_exchange_loads_in_order_from_its_original_file(folder):
 @pytest.mark.parametrize("folder", FOLDERS[:4])
 def test_the_yaml_shortcut_agrees_with_the_full_reader(folder):
     for path in (RECORDINGS / folder).rglob("*.y*ml"):
-        text = read_text(path)
+        text = text_of(read_bytes(path), path)
         assert not is_json(text)
         assert parse(text, path) == read_yaml(text, path), path

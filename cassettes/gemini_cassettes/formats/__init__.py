@@ -1,4 +1,7 @@
-"""The formats that we read. To add one, write its module and list it here."""
+"""The formats that we read. To add one, write its module and list it here.
+
+`httprr` is not in the list, since its files are not JSON or YAML. They are told apart before any parsing.
+"""
 
 from typing import Any
 

@@ -136,12 +136,12 @@ def request_body(method: str, saved: bytes | None, length: object) -> bytes | No
     return saved
 
 
-def lost_its_reply(exchange: Exchange, format: Format) -> bool:
+def lost_its_reply(exchange: Exchange, drops_bodies: bool) -> bool:
     """Tell a reply that had no body from one whose body was not kept."""
     if exchange.body or _is_known_to_be_empty(exchange):
         return False
     # The other tools save what the application read, and are believed unless the reply states a length.
-    return format.drops_bodies or "content-length" in exchange.headers
+    return drops_bodies or "content-length" in exchange.headers
 
 
 def _is_known_to_be_empty(exchange: Exchange) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .. import limits
-from ..documents import is_json, read_text
+from ..documents import is_json, read_bytes, text_of
 from ..exchange import Cassette, CassetteError, Exchange
-from ..formats import vcrpy
+from ..formats import httprr, vcrpy
 from ..loading import load_text
 from ..working_files import beside
 from .changes import Changes
@@ -133,7 +133,10 @@ class LockedCassette:
         self._seen = self._stamp()
         if not self._target.exists():
             return "", []
-        text = read_text(self.path)
+        content = read_bytes(self.path)
+        if httprr.is_trace(content):
+            raise self._refusal("trace of httprr's")
+        text = text_of(content, self.path)
         if not text.strip():
             return "", []
         loaded = load_text(text, self.path)
