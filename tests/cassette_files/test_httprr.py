@@ -24,9 +24,7 @@ def message(first_line, body, *headers):
 
 def request(url=URL):
     body = ASKED.encode()
-    return message(
-        f"POST {url} HTTP/1.1", body, HOST.replace("https://", "Host: "), f"Content-Length: {len(body)}"
-    )
+    return message(f"POST {url} HTTP/1.1", body, HOST.replace("https://", "Host: "), f"Content-Length: {len(body)}")
 
 
 def response(body, *headers):

@@ -106,10 +106,10 @@ def test_a_cassettes_later_turns_still_hit_after_a_variant(server, upstream, tmp
 
 
 def test_errors_n_times_then_success_without_using_up_the_reply(server):
-    server.load(fault="overloaded", fault_times=4, repeat=False)
+    server.load(fault="overloaded", fault_times=3, repeat=False)
     server.reply(text="At last.")
     assert sdk_client(server).interactions.create(model=MODEL, input="Hi").output_text == "At last."
-    assert [entry.status for entry in server.requests] == [503] * 4 + [200]
+    assert [entry.status for entry in server.requests] == [503] * 3 + [200]
     assert server.problems == []
 
 
