@@ -19,6 +19,11 @@ _NEEDS_YAML_1_1 = ("!binary", "!!python", "parsed_body", "\0", "\x85", "\u2028",
 # It also recurses without a limit. A block cannot nest more than two levels for each column of indentation.
 _DEEP_LINE = re.compile(rf"\n[ \t?:-]{{{limits.YAML_DEPTH // 2}}}")
 
+# yaml-rs needs about three times a text's size while it works, and never gives that memory back.
+_PIECE_CHARACTERS = 2**18
+_LIST_KEY = "interactions"
+_LIST_OPENING = f"{_LIST_KEY}:\n"
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -51,7 +56,7 @@ def parse(text: str, path: Path) -> Any:
     if is_json(text):
         return _parse_json(text, path)
     if _is_plain_yaml(text):
-        document = _parse_plain_yaml(text)
+        document = _parse_in_pieces(text) or _parse_plain_yaml(text)
         if isinstance(document, dict):
             return document
     from .yaml_reader import read_yaml
@@ -88,7 +93,32 @@ def _json_error(message: str, text: str, path: Path) -> Unparsable:
 
 
 def _is_plain_yaml(text: str) -> bool:
-    return not any(mark in text for mark in _NEEDS_YAML_1_1) and not _DEEP_LINE.search("\n" + text)
+    if any(mark in text for mark in _NEEDS_YAML_1_1):
+        return False
+    first_line = "\n" + text[: limits.YAML_DEPTH]
+    return not (_DEEP_LINE.match(first_line) or _DEEP_LINE.search(text))
+
+
+def _parse_in_pieces(text: str) -> dict[str, Any] | None:
+    """A long cassette as vcrpy lays it out, some entries at a time. None for any other text.
+
+    A cut that falls inside a value leaves a quote or a bracket open, so that its piece cannot be parsed.
+    """
+    if len(text) <= _PIECE_CHARACTERS or not text.startswith(_LIST_OPENING + "- "):
+        return None
+    entries: list[Any] = []
+    start = len(_LIST_OPENING)
+    while True:
+        end = text.find("\n- ", start + _PIECE_CHARACTERS) + 1 or len(text)
+        piece = _parse_plain_yaml(_LIST_OPENING + text[start:end])
+        if not (isinstance(piece, dict) and isinstance(piece[_LIST_KEY], list)):
+            return None
+        entries += piece[_LIST_KEY]
+        if end == len(text):
+            return piece | {_LIST_KEY: entries}
+        if len(piece) > 1:  # the list has ended, so the next piece belongs to another key
+            return None
+        start = end
 
 
 def _parse_plain_yaml(text: str) -> Any:

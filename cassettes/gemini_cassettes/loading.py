@@ -114,7 +114,9 @@ def _refusal(document: Any, text: str, path: Path) -> CassetteError:
 def _cassette(format: Format, document: Any, text: str, path: Path) -> Cassette:
     cassette = Cassette(path, format.name, [])
     decoder = BodyDecoder()
-    for index, entry in enumerate(_entries(format, document, text, path)):
+    entries = _entries(format, document, text, path)
+    for index, entry in enumerate(entries):
+        entries[index] = None  # so that the next exchanges can have this entry's memory
         try:
             exchange = format.read(required(entry, "request", dict), required(entry, "response", dict))
             _add(cassette, index, exchange, decoder, format.drops_bodies)

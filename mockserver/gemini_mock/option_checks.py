@@ -9,13 +9,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from . import rules
 from .clock import time_on
 from .conversion import convert
 from .errors import MockError
 from .options import OPTIONS, Options
 from .protocol.faults import FAULTS
 from .protocol.variants import VARIANTS
-from .rules import CONTRADICTIONS, RULES
 from .suggestions import require_known
 
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -70,6 +70,10 @@ def _one_of(what: str, known: Collection[str]) -> Callable[[str], None]:
     return lambda name: require_known(what, name, known)
 
 
+def _check_rule(name: str) -> None:
+    require_known("rule", name, [*rules.RULES, *rules.CONTRADICTIONS])
+
+
 def _check_pattern(pattern: str) -> None:
     try:
         re.compile(pattern)
@@ -91,7 +95,7 @@ def _check_clock(clock: str) -> None:
 
 # Beyond its type. For a list, each item is checked.
 _CHECKS: dict[str, Callable[[str], None]] = {
-    "disable_rules": _one_of("rule", [*RULES, *CONTRADICTIONS]),
+    "disable_rules": _check_rule,
     "variant": _one_of("variant", VARIANTS),
     "fault": _one_of("fault", FAULTS),
     "ignore_patterns": _check_pattern,

@@ -4,7 +4,8 @@ import mmap
 from collections import deque
 from typing import NamedTuple
 
-from gemini_mock import REFUSALS, Entry, MockError, suggest
+import gemini_mock
+from gemini_mock import Entry, MockError, suggest
 
 from .live_hosts import explanation_for
 
@@ -41,8 +42,8 @@ class Problems:
         self._stopped_host = mmap.mmap(-1, _LONGEST_HOST)
 
     def expect(self, outcome: str, rule: str | None = None) -> None:
-        if rule is not None and rule not in REFUSALS:
-            raise MockError(f"unknown rule `{rule}`. {suggest(rule, REFUSALS)}")
+        if rule is not None and rule not in gemini_mock.REFUSALS:  # which loads the rules
+            raise MockError(f"unknown rule `{rule}`. {suggest(rule, gemini_mock.REFUSALS)}")
         self._expected.append(_Expected(outcome, rule))
         self._expected.sort(key=lambda each: each.rule is None)  # the particular before the general
 

@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from cassette_files import samples
 from cassette_files.samples import TEXTS, as_json, as_yaml, saved
-from gemini_cassettes import CassetteError, ScriptFile, limits, load
+from gemini_cassettes import CassetteError, ScriptFile, documents, limits, load
 from gemini_cassettes.loading import load_text
 
 SCRIPT = "replies:\n- text: 007\n"
@@ -281,3 +282,29 @@ def test_a_wrong_value_anywhere_gives_only_our_error(name, data, value, dump):
     node, key = data.draw(st.sampled_from(list(places(document))))
     node[data.draw(st.sampled_from([key, key, *KEYS[:5]])) if isinstance(node, dict) else key] = value
     assert_loads_or_names_the_file(dump(document))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "version: 1\n",
+        "other:\n" + "- an item\n" * 20 + "version: 1\n",
+        '- "a value with\n' + "- a line like an entry\n" * 20 + '  in it"\nversion: 1\n',
+        "- [1,\n" + "- 2,\n" * 20 + "]\n",
+        "---\n" + "- another document\n" * 20,
+        "- broken: [\n",
+    ],
+    ids=["plain", "another list", "quoted", "brackets", "two documents", "broken"],
+)
+def test_a_long_cassette_is_parsed_in_pieces_as_it_would_be_whole(monkeypatch, ending):
+    def parsed():
+        try:
+            return documents.parse(text, Path("x.yaml"))
+        except CassetteError as error:
+            return str(error)
+
+    text = "interactions:\n" + "".join(f"- number: {number}\n  text: |+\n    - a\n\n" for number in range(9)) + ending
+    whole = parsed()
+    for size in range(1, 400, 7):
+        monkeypatch.setattr(documents, "_PIECE_CHARACTERS", size)
+        assert parsed() == whole

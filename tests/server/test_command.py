@@ -178,6 +178,6 @@ sys.modules.update(dict.fromkeys(["fcntl", "termios", "pwd", "grp", "resource", 
 from gemini_mock import MockServer
 import gemini_mock.cli.serve, gemini_mock.cli.run
 with MockServer({str(cassette)!r}):
-    assert not {{"vcr", "httpx", "rich", "google"}} & sys.modules.keys()
+    assert not {{"vcr", "httpx", "rich", "google", "gemini_mock.rules.order"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0

@@ -101,4 +101,4 @@ def test_few_of_many_replies_are_tried(server, monkeypatch, key):
     tools = [{"functionDeclarations": [{"name": wanted}]}]
     answer = generate(server, wanted, model=wanted, tools=tools, systemInstruction=user(wanted))
     assert answer.parts[0]["text"] == "1789"
-    assert len(tried) < 50
+    assert len(tried) <= 2

@@ -1,5 +1,6 @@
 """The `gemini-mock` command. Each subcommand has a module, loaded only when it runs."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -13,6 +14,8 @@ from ..errors import MockError
 from ..terminal import printable
 
 _COMMANDS = ("serve", "run", "check", "show", "verify", "schema")
+# At the default of 700, the collector walks the modules again and again while they load, and later the journal.
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 class _Commands(click.Group):
@@ -22,6 +25,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 

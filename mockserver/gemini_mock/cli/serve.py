@@ -10,8 +10,6 @@ import click
 
 from .serving import open_server, say, say_what_was_saved, serving_options
 
-_ALLOCATIONS_PER_COLLECTION = 50_000  # at the default of 700, the collector walks the journal again and again
-
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
@@ -27,7 +25,6 @@ def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
     stopping = threading.Event()
     server = open_server(paths, verbose or sys.stderr.isatty(), **options)
     gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with server:

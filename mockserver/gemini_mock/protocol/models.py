@@ -129,6 +129,8 @@ class Models:
 
     def get(self, name: str) -> Model:
         """The row for this name, whether or not the model is still served, or else UNKNOWN."""
+        if name in self._built:  # a request asks several times
+            return self._built[name]
         if name in self._rows:
             return self._build(name)
         for pattern in self._patterns:

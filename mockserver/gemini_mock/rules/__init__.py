@@ -1,15 +1,17 @@
 """What Gemini refuses. `order.py` lists the rules, and `examples/` has a request that breaks each one."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .base import Case, Finding, Rule
 from .contradictions import CONTRADICTIONS
 from .fields import malformed
 from .ignored import ignored_settings
 from .judging import judge, judge_body, judge_by, judge_model
 from .ledger import Ledger
-from .order import RULES
 
-# What a journal entry may name as its rule. The last three cannot be switched off.
-REFUSALS = (*RULES, *CONTRADICTIONS, "malformed", "too-large", "api-key")
+if TYPE_CHECKING:
+    from .order import REFUSALS, RULES
 
 __all__ = [
     "CONTRADICTIONS",
@@ -26,3 +28,11 @@ __all__ = [
     "judge_model",
     "malformed",
 ]
+
+if not TYPE_CHECKING:  # a type checker would take this to mean that every name exists
+
+    def __getattr__(name: str) -> Any:
+        """The list of rules is loaded on first use, since a plain replay does without it."""
+        if name not in ("REFUSALS", "RULES"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(".order", __name__), name)

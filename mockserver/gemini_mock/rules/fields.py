@@ -5,6 +5,8 @@ fault in what that walk found. A replay needs none of this, so `parsing` is impo
 """
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..protocol.failures import failure
@@ -29,9 +31,15 @@ def legacy_sdk(case: Case) -> Finding | None:
     return None
 
 
-def walk(case: Case, body: Any, root: str = "") -> list["Violation"]:
+@cache  # an `import` statement is slow even when it has nothing to load
+def _violation_finder() -> Callable[..., list["Violation"]]:
     from .parsing.checking import find_violations
 
+    return find_violations
+
+
+def walk(case: Case, body: Any, root: str = "") -> list["Violation"]:
+    find_violations = _violation_finder()
     case.violations = find_violations(case.request.route, body, case.allowed_fields, root)
     return case.violations
 

@@ -7,7 +7,6 @@ from typing import Any
 from ..protocol.routes import Api
 from .base import Case, Finding, Rule
 from .fields import PARSER_RULES, walk
-from .order import FOR_REPLIES, MODEL_EXISTS
 
 
 def judge(case: Case, disabled: Collection[str]) -> tuple[Finding | None, list[Finding]]:
@@ -25,6 +24,8 @@ def judge_body(case: Case, root: str, body: Any, disabled: Collection[str]) -> t
 
 def judge_model(case: Case, disabled: Collection[str]) -> Finding | None:
     """The refusal if the model is retired or could not be Google's. It suits any route that names a model."""
+    from .order import MODEL_EXISTS  # not at the top, since a plain replay does without it
+
     refusal, _ = judge_by([rule for rule in MODEL_EXISTS if case.api in rule.apis], case, disabled)
     return refusal
 
@@ -48,6 +49,8 @@ def judge_by(rules: Iterable[Rule], case: Case, disabled: Collection[str]) -> tu
 
 @cache
 def _rules_for(api: Api, has_history: bool, has_settings: bool) -> list[Rule]:
+    from .order import FOR_REPLIES  # not at the top, since a plain replay does without it
+
     rules = [rule for rule in FOR_REPLIES if api in rule.apis]
     if not has_history:
         rules = [rule for rule in rules if not rule.needs_history]

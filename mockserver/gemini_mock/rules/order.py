@@ -21,6 +21,7 @@ from . import (
     thinking,
 )
 from .base import Rule
+from .contradictions import CONTRADICTIONS
 
 # These hold on every route that names a model.
 MODEL_EXISTS = (models.model_name, models.not_found, models.retired)
@@ -125,3 +126,6 @@ _FOR_SERVICES: tuple[Rule, ...] = (
 )
 
 RULES = {rule.id: rule for rule in (*FOR_REPLIES, *_FOR_SERVICES)}
+
+# What a journal entry may name as its rule. The last three cannot be switched off.
+REFUSALS = (*RULES, *CONTRADICTIONS, "malformed", "too-large", "api-key")

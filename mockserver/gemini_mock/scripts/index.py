@@ -4,20 +4,21 @@ Each reply is filed under one clue: something that a request must have if the re
 and `model` that is the name. For `text`, `system` and `history` it is a short piece of the wanted text.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from .prompt import Prompt
 
 if TYPE_CHECKING:
     from .scripted import Scripted
 
-_FEW = 32  # replies, which are quicker to try than to look up
+_FEW = 8  # replies, which are quicker to try than to look up
 _PIECE_LENGTHS = (8, 4, 2, 1)  # a request's text is cut up once for each length in use, so there are not many
+_SEARCHES_PER_CUTTING = 500  # cutting a long text into pieces takes about as long as so many searches through it
 _WILDCARDS = frozenset("*?[")
 
-_NAMES: dict[str, Callable[[Prompt], Iterable[str]]] = {
+# What a key of `when` looks in. The key holds only if the wanted value is `in` that.
+_NAMES: dict[str, Callable[[Prompt], Sequence[str]]] = {
     "result": lambda prompt: prompt.results,
     "tool": lambda prompt: prompt.request.tools,
     "model": lambda prompt: [prompt.request.model],
@@ -28,17 +29,8 @@ _TEXTS: dict[str, Callable[[Prompt], str]] = {
     "history": lambda prompt: prompt.history,
 }
 
-
-class _Kind(NamedTuple):
-    """One kind of clue."""
-
-    key: str  # of `when`
-    piece_length: int = 0  # or 0 for a name
-
-    def clues_in(self, prompt: Prompt) -> Iterable[str]:
-        if self.piece_length:
-            return _pieces(_TEXTS[self.key](prompt), self.piece_length)
-        return _NAMES[self.key](prompt)
+_Kind = tuple[str, int]  # of a clue: the key of `when`, and the length of the piece or else 0
+_Filed = tuple[int, str]  # a reply's place among all, and the whole value that it wants
 
 
 class ScriptIndex:
@@ -47,7 +39,7 @@ class ScriptIndex:
     def __init__(self) -> None:
         self.all: list[Scripted] = []
         self._filed = 0  # so many at the start of `all`
-        self._places: defaultdict[_Kind, dict[str, list[int]]] = defaultdict(dict)  # in `all`, by the clue
+        self._by_kind: dict[_Kind, dict[str, list[_Filed]]] = {}  # and then by the clue
         self._without_clue: list[int] = []
 
     def add(self, replies: "Iterable[Scripted]") -> None:
@@ -60,42 +52,60 @@ class ScriptIndex:
         while self._filed < len(self.all):
             self._file(self._filed)
             self._filed += 1
-        places = list(self._without_clue)
-        for kind, by_clue in self._places.items():
-            clues: Iterable[str] = by_clue
-            if len(by_clue) > _FEW:
-                clues = by_clue.keys() & kind.clues_in(prompt)
-            for clue in clues:
-                places += by_clue[clue]
+        places = self._without_clue.copy()
+        for kind, by_clue in self._by_kind.items():
+            places += _places_that_hold(kind, by_clue, prompt)
         places.sort()
         return [self.all[place] for place in places]
 
     def _file(self, place: int) -> None:
         """Under the clue that has the fewest replies so far, since a wording that many share tells none apart."""
-        emptiest = None
-        for kind, clue in _clues_of(self.all[place]):
-            by_clue = self._places[kind]
+        emptiest: list[_Filed] = []
+        filed = None
+        for kind, clue, wanted in _clues_of(self.all[place]):
+            by_clue = self._by_kind.setdefault(kind, {})
             if clue not in by_clue:
-                by_clue[clue] = [place]
+                by_clue[clue] = [(place, wanted)]
                 return
-            if emptiest is None or len(by_clue[clue]) < len(emptiest):
-                emptiest = by_clue[clue]
-        if emptiest is None:
-            emptiest = self._without_clue
-        emptiest.append(place)
+            if filed is None or len(by_clue[clue]) < len(emptiest):
+                emptiest, filed = by_clue[clue], (place, wanted)
+        if filed is None:
+            self._without_clue.append(place)
+        else:
+            emptiest.append(filed)
 
 
-def _clues_of(scripted: "Scripted") -> Iterator[tuple[_Kind, str]]:
+def _clues_of(scripted: "Scripted") -> Iterator[tuple[_Kind, str, str]]:
+    """Each with its kind before it, and the whole wanted value after it."""
     if scripted.entry.auto == "tools":  # its `when` may be held against an earlier message
         return
     for key, wanted in scripted.wanted.items():
         if key in _NAMES and _WILDCARDS.isdisjoint(wanted):  # `model` may be a pattern
-            yield _Kind(key), wanted
+            yield (key, 0), wanted, wanted
         elif key in _TEXTS and wanted:
             length = next(length for length in _PIECE_LENGTHS if length <= len(wanted))
-            kind = _Kind(key, length)
             for piece in _pieces(wanted, length):
-                yield kind, piece
+                yield (key, length), piece, wanted
+
+
+def _places_that_hold(kind: _Kind, by_clue: dict[str, list[_Filed]], prompt: Prompt) -> list[int]:
+    key, length = kind
+    offered: Sequence[str]
+    clues: Iterable[str]
+    if key in _NAMES:
+        offered = _NAMES[key](prompt)
+        clues = by_clue.keys() & offered
+    else:
+        offered = _TEXTS[key](prompt)
+        clues = by_clue
+        if len(by_clue) > min(len(offered), _SEARCHES_PER_CUTTING):
+            clues = by_clue.keys() & _pieces(offered, length)
+    places = []
+    for clue in clues:
+        for place, wanted in by_clue[clue]:
+            if wanted in offered:
+                places.append(place)
+    return places
 
 
 def _pieces(text: str, length: int) -> Iterator[str]:
