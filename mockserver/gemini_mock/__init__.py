@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gemini_cassettes.redaction import SHORTEST_CREDENTIAL
 
     from . import environment
+    from .causes import StaleRequest, by_cause
     from .engine.differences import Difference
     from .engine.entry import Entry
     from .errors import MockError
@@ -38,7 +39,9 @@ _MODULES = {
     "REFUSALS": ".rules",
     "SHORTEST_CREDENTIAL": "gemini_cassettes.redaction",
     "Saved": ".saving.result",
+    "StaleRequest": ".causes",
     "VARIANTS": ".protocol.variants",
+    "by_cause": ".causes",
     "can_record_into": ".saving.files",
     "check_options": ".option_checks",
     "draft_of": "gemini_cassettes",
@@ -59,7 +62,9 @@ __all__ = [
     "MockServer",
     "OptionInfo",
     "Saved",
+    "StaleRequest",
     "Step",
+    "by_cause",
     "can_record_into",
     "check_options",
     "draft_of",

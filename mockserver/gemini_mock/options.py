@@ -113,6 +113,9 @@ class Options:
     lend_key: bool = _option(
         False, "switch", "Record with the environment's key in place of the dummy one.", offered_to=_TEST_RUNNERS
     )
+    accept_name: str = _option(
+        "`accept`", "text", "Call `accept` this in a miss. If it is empty, do not advise it.", offered_to=_TEST_RUNNERS
+    )
     miss_hint: str = _option(
         "Change the request, script a reply for it, or record it (record mode `new_episodes`).",
         "text",

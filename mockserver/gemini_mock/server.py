@@ -13,8 +13,10 @@ from gemini_cassettes import CassetteError
 
 from .caller import place_of_caller
 from .engine.entry import Entry
+from .engine.holders import Holders
 from .engine.namespaces import Listener, Namespaces
 from .engine.playback import Playback
+from .engine.rehearsal import Forecast, forecast_of_run
 from .engine.session import Setup
 from .engine.volumes import Volumes
 from .environment import DUMMY_KEY, address_variables, dummy_credentials, is_loopback, quiet_key_variables
@@ -80,6 +82,7 @@ class MockServer:
         self._thread: ServerThread | None = None
         self._upstream: Upstream | None = None
         self._volumes = Volumes()
+        self._holders = Holders()
         self._app = App(self._open(paths, options), is_loopback(host))
         self._tls = tls
         self._authority: Authority | None = None
@@ -233,6 +236,17 @@ class MockServer:
     @property
     def unused_recordings(self) -> list[str]:
         return self._playback.unused_recordings()
+
+    @property
+    def accept_forecast(self) -> Forecast:
+        """Whether `accept` would mend every miss so far, and if not, why."""
+        states = [session.state for session in self._namespaces.sessions()]
+        namespaces = [(state.rehearsal, state.playback.played) for state in states]
+        return forecast_of_run(self._files.options.accept_name, self.outcomes.get("missed", 0), namespaces)
+
+    def files_holding(self, entry: Entry, paths: Iterable[Path]) -> list[Path]:
+        """Those of these cassettes that have a recording of the entry's request. None of them starts to answer."""
+        return self._holders.of(entry.request, paths, self._files.library.matcher)
 
     @property
     def unrecorded(self) -> list[str]:

@@ -12,8 +12,8 @@ _RECORD, _ADD, _ACCEPT = "--gemini-record=once", "--gemini-record=new_episodes",
 _HINTS = {
     _RECORD: f"Record {{cassette}} with {_RECORD}, or script a reply with gemini_mock.reply(...).",
     _ADD: (
-        f"This test's cassette is {{cassette}}. Add to it with {_ADD}, start again with --gemini-record=rewrite,"
-        f" or keep its replies for the new requests with {_ACCEPT}."
+        f"To ask Gemini, which needs a key, add to {{cassette}} with {_ADD},"
+        " or start again with --gemini-record=rewrite."
     ),
     _ACCEPT: f"A failed run left its recording in {{draft}}. Replay it, and keep it if it passes, with {_ACCEPT}.",
 }
@@ -73,9 +73,9 @@ class CassetteTurn:
         """Whether a test has changed the cassette in this run."""
         return self._note("written").exists()
 
-    def next_flag(self) -> str:
+    def next_flag(self, accept_would_help: bool = False) -> str:
         """What is most likely to mend a miss."""
-        if has_content(self.draft) and not self.may_change:
+        if accept_would_help or self._has_draft_to_accept():
             return _ACCEPT
         if has_content(self.path):
             return _ADD
@@ -84,6 +84,15 @@ class CassetteTurn:
     def hint(self) -> str:
         """The last line of a miss."""
         return _HINTS[self.next_flag()].format(cassette=self.path, draft=self.draft)
+
+    def accept_name(self) -> str:
+        """Empty where the hint advises a draft. The server has not loaded that, so it cannot judge `accept`."""
+        if self._has_draft_to_accept():
+            return ""
+        return _ACCEPT
+
+    def _has_draft_to_accept(self) -> bool:
+        return has_content(self.draft) and not self.may_change
 
     def _begin_recording(self, mode: str) -> None:
         if self.path.exists() and not (can_record_into(self.path) and os.access(self.path, os.W_OK)):

@@ -2,6 +2,7 @@
 
 import mmap
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import gemini_mock
@@ -17,6 +18,7 @@ class _Problem(NamedTuple):
     outcome: str
     rule: str
     report: str
+    miss: Entry | None = None
 
 
 class _Expected(NamedTuple):
@@ -38,6 +40,8 @@ class Problems:
     def __init__(self) -> None:
         self._waiting: deque[_Problem] = deque()
         self._expected: list[_Expected] = []
+        self._misses: dict[tuple[str, bytes], _Problem] = {}  # those that are waiting, by their requests
+        self.report_miss: Callable[[Entry], str] = Entry.report
         # Memory that a forked child shares with us, so that a connection stopped there fails the test too.
         self._stopped_host = mmap.mmap(-1, _LONGEST_HOST)
 
@@ -49,11 +53,14 @@ class Problems:
 
     def add(self, entry: Entry) -> None:
         """The server's thread calls this."""
-        if len(self._waiting) < _MOST_REPORTS + len(self._expected):
-            report = entry.report()
+        if len(self._waiting) >= _MOST_REPORTS + len(self._expected):
+            problem = _Problem(entry.outcome, entry.rule, f"Still more requests were {entry.outcome}.")
+        elif entry.outcome == "missed":
+            # A retry has another call number, so it is known by its request and not by its report.
+            problem = self._misses.setdefault((entry.path, entry.raw), _Problem(entry.outcome, entry.rule, "", entry))
         else:
-            report = f"Still more requests were {entry.outcome}."
-        self._waiting.append(_Problem(entry.outcome, entry.rule, report))
+            problem = _Problem(entry.outcome, entry.rule, entry.report())
+        self._waiting.append(problem)
 
     def add_stopped(self, host: str) -> None:
         """The guard has stopped a connection."""
@@ -65,11 +72,18 @@ class Problems:
         if host:
             self.add_stopped("")
             reports.append(explanation_for(host.decode(errors="replace")))
+        unexpected = []
         while self._waiting:
             problem = self._waiting.popleft()
             if not self._use_expectation(problem):
+                unexpected.append(problem)
+        self._misses.clear()
+        for problem in dict.fromkeys(unexpected):  # a client's retries say nothing new
+            if problem.miss:
+                reports.append(self.report_miss(problem.miss))
+            else:
                 reports.append(problem.report)
-        return list(dict.fromkeys(reports))  # a client's retries say nothing new
+        return reports
 
     def take_unmet(self) -> list[str]:
         unmet, self._expected = self._expected, []

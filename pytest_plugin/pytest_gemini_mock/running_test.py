@@ -9,6 +9,7 @@ from gemini_mock import MockError, MockServer, Saved, has_content
 
 from .cassette import CassetteTurn
 from .fixture import GeminiMock
+from .misses import MissReporter
 from .naming import name_in_cassettes, shared_id, variant_of
 from .problems import Problems
 from .settings import Values, server_options
@@ -52,6 +53,8 @@ class RunningTest:
             cassette.end()
             raise
         self._loaded = self._unused()
+        self._misses = MissReporter(self._server, self.item, cassette.path, sharing.neighbours)
+        self.problems.report_miss = self._misses.report
         return GeminiMock(self._server, self.problems, cassette.path, options["variant"])
 
     def take_problems(self) -> list[str]:
@@ -112,6 +115,7 @@ class RunningTest:
         options["test_name"] = name_in_cassettes(self.item, cassette.path)
         options["shared_cassette"] = not sharing.is_private(self.item, cassette.path, cassette.may_change)
         options["miss_hint"] = shortened(cassette.hint(), self.item.config)
+        options["accept_name"] = cassette.accept_name()
         return options
 
     def _summarize(self, summary: Summary, saved: Saved) -> None:
@@ -128,7 +132,8 @@ class RunningTest:
         if self.values.get("judge_as") and outcomes:
             facts["judged_as"].add(self.values["judge_as"])
         if "missed" in outcomes and self.has_failed:
-            facts["next"].add(f"{cassette.next_flag()}, for the requests that missed")
+            summary.misses += self._misses.misses
+            summary.next_steps[self._id] = self._misses.next_step(cassette)
         if "accepted" in outcomes and not saved.changed:
             facts["notes"].add(f"{self._id} did not pass, so its new requests were not saved.")
         if passed and not outcomes and not self.values.get("autouse"):  # there most tests have no reason to call

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from gemini_mock import Entry, MockError, MockServer, can_record_into
+from gemini_mock import Entry, MockError, MockServer, StaleRequest, can_record_into
 
 from . import other_plugins, reports
 from .conversation import show_conversation
@@ -61,7 +61,8 @@ class SharedServer:
         options = {}
         if paths:
             options = server_options(values)
-        self._server.load(paths, **options | {"record": "none", "accept": False, "miss_hint": _OUTSIDE_HINT})
+        options |= {"record": "none", "accept": False, "accept_name": "", "miss_hint": _OUTSIDE_HINT}
+        self._server.load(paths, **options)
         self._problems, self._is_idle = Problems(), True
         if values.get("autouse"):
             will_record = values.get("record", "none") != "none"
@@ -114,11 +115,13 @@ class SharedServer:
     def _heard(self, entry: Entry) -> None:
         if entry.is_problem:
             self._problems.add(entry)
-        elif entry.explanation:
-            self._summary.facts["notes"].add(entry.report())
         test_id = "outside any test"
         if self._test:
             test_id = self._test.item.nodeid
+        if entry.outcome == "accepted":
+            self._summary.accepted.append(StaleRequest.of(entry, test_id))
+        elif entry.explanation and not entry.is_problem:
+            self._summary.facts["notes"].add(entry.report())
         for rule, text in entry.warnings.items():
             self._summary.add_warning(rule, text, test_id)
 

@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from .naming import default_cassette, name_in_cassettes
+from .neighbours import Neighbours
 from .orphans import tests_by_module
 from .settings import Settings
 
@@ -40,6 +41,7 @@ class Sharing:
         self._config = config
         self._settings = settings
         self._collected = collected
+        self.neighbours = Neighbours(collected, lambda: self._all_named)
 
     def is_private(self, item: pytest.Item, cassette: Path, will_change: bool) -> bool:
         """Whether the cassette is named after this test, and no test names it or a folder that holds it."""

@@ -4,14 +4,16 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
-from gemini_mock import printable
+from gemini_mock import StaleRequest, by_cause, printable
 
 from . import orphans
+from .misses import Miss, shorten_repeats, summary_lines
 from .sharing import SharedUsage, remove_what_no_test_needs
 
 Topic = Literal[
@@ -24,7 +26,6 @@ Topic = Literal[
     "played",  # a file may be shared, so what one test leaves unused another may play
     "cassettes",
     "new_folders",
-    "next",
     "judged_as",  # the models that the setting of that name gave
 ]
 _MOST_LINES = 10
@@ -37,6 +38,9 @@ class Summary:
         self.facts: defaultdict[Topic, set[str]] = defaultdict(set)
         self.tests: dict[str, list[str]] = {}  # by module, for those that were collected whole
         self.shared_usage = SharedUsage()
+        self.misses: list[Miss] = []  # those that failed a test
+        self.accepted: list[StaleRequest] = []
+        self.next_steps: dict[str, str] = {}  # for each test that missed
         self._warnings: set[tuple[str, str, str]] = set()
 
     def add_warning(self, rule: str, text: str, test_id: str) -> None:
@@ -50,12 +54,18 @@ class Summary:
             "tests": self.tests,
             "shared_usage": vars(self.shared_usage),
             "warnings": self._warnings,
+            "misses": [miss.as_data() for miss in self.misses],
+            "accepted": [request.as_data() for request in self.accepted],
+            "next_steps": self.next_steps,
         }
 
     def merge(self, data: Mapping[str, Any]) -> None:
         self.outcomes.update(data["outcomes"])
         self.tests |= data["tests"]
         self._warnings |= data["warnings"]
+        self.misses += map(Miss.from_data, data["misses"])
+        self.accepted += map(StaleRequest.from_data, data["accepted"])
+        self.next_steps |= data["next_steps"]
         self.shared_usage.merge(data["shared_usage"])
         for topic, facts in data["facts"].items():
             self.facts[topic] |= facts
@@ -66,6 +76,11 @@ class Summary:
         for folder in sorted(self.facts["new_folders"], reverse=True):  # made for recordings that never came
             with suppress(OSError):
                 Path(folder).rmdir()
+        # Only the process that prints knows which failure comes first, and it has printed none yet.
+        terminal = config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and self.misses and config.option.verbose <= 0:
+            failures = [*terminal.stats.get("error", ()), *terminal.stats.get("failed", ())]
+            shorten_repeats(failures, self.misses, partial(shortened, config=config))
 
     def print(self, terminal: "pytest.TerminalReporter") -> None:
         facts, config = self.facts, terminal.config
@@ -84,7 +99,6 @@ class Summary:
             "Unused replies and exchanges": unused,
             "Tests that sent nothing": facts["silent"],
             "Cassettes that no test uses": orphans.find(self.tests, passed, facts["cassettes"]),
-            "Next": facts["next"],
         }
         counts = {"replayed": 0, "recorded": 0, **dict(sorted(self.outcomes.items())), "unused": len(unused)}
         terminal.section("gemini-mock")
@@ -92,9 +106,26 @@ class Summary:
         for title, entries in sections.items():
             if entries:
                 terminal.line(f"{title}:", bold=True, red=entries is facts["outside"])
-                # A note is always shown: a diff is the only record of what `accept` changed.
                 whole = config.option.verbose > 0 or title in ("Notes", _UPGRADE_TITLE)
                 _print_entries(terminal, sorted(entries), whole)
+        self._print_stale_requests(terminal)
+
+    def _print_stale_requests(self, terminal: "pytest.TerminalReporter") -> None:
+        """No cause is left out, since this is the only report of what `accept` changed."""
+        whole = terminal.config.option.verbose > 0
+        accepted = []
+        for group in by_cause(self.accepted):
+            accepted += group.lines(whole)
+        tests_by_step = sorted(Counter(self.next_steps.values()).items())
+        sections = {
+            "Accepted changes, by cause": accepted,
+            "Misses, by cause": summary_lines(self.misses, whole),
+            "Next": [f"{step}, for {count} of the tests that missed" for step, count in tests_by_step],
+        }
+        for title, lines in sections.items():
+            if lines:
+                terminal.line(f"{title}:", bold=True)
+                _print_entries(terminal, lines, whole=True)
 
     def _warning_lines(self, about_upgrade: bool) -> set[str]:
         """Each warning once, however many tests earned it."""

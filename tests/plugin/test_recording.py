@@ -186,7 +186,9 @@ def test_accept_brings_a_stale_cassette_up_to_date_if_the_test_passes(project):
     project.run("--gemini-accept").stdout.fnmatch_lines(["*did not pass, so its new requests were not saved*"])
     assert prompts(cassette) == ["An old prompt"]
     project.tests(ASKS)
-    project.run("--gemini-accept").stdout.fnmatch_lines(["*now has this request*", "*An old prompt*", "*1 passed*"])
+    project.run("--gemini-accept").stdout.fnmatch_lines(
+        ["Accepted changes, by cause:", "*An old prompt*", "*1 passed*"]
+    )
     assert prompts(cassette) == ["Hi"]
     project.run().assert_outcomes(passed=1)
 

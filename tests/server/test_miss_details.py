@@ -2,6 +2,7 @@
 
 import pytest
 
+from gemini_mock.scripts.schema import When
 from support import INTERACTIONS, MODEL, call, exchange, generate, interact, model, result, send, user, write_cassette
 
 OTHER = "/v1beta/tunedModels"
@@ -143,13 +144,13 @@ def test_a_miss_says_what_there_was_to_choose_from(server, load):
     assert "No scripted reply" not in explanation(server)
     server.reply(when={"text": "cats", "tool": "f"}, text="Meow.")
     assert "No scripted reply's `when` fits:\n" in generate(server).message
-    assert ": text: 'cats', tool: 'f'\n" in explanation(server)
+    assert "its `text` 'cats' is not in the newest message, and its `tool` 'f' is not declared\n" in explanation(server)
 
 
 def test_scripts_are_not_offered_for_a_route_that_takes_none(server):
     server.reply(text="Hello.")
     lines = send(server, OTHER, {}).message.split("\n")
-    assert lines[0].endswith("no recording or script answers POST /tunedModels.")
+    assert lines[0].endswith("no recording or script answers call 1, POST /tunedModels.")
     assert lines[1:3] == ["No recording is loaded.", "This route cannot be scripted: only a recording answers it."]
 
 
@@ -167,7 +168,9 @@ def test_a_miss_names_the_last_three_replies_that_are_used_up(server, reply):
         generate(server)
     server.reply(when={"text": "cats"}, text="Meow.")
     message = generate(server).message
-    assert [f"reply {number}" in message for number in range(1, 6)] == [False, True, True, True, False]
+    used_up = next(line for line in message.split("\n") if "is used up" in line)
+    assert used_up.endswith("and 1 before them.")
+    assert [f"reply {number}" in used_up for number in range(1, 6)] == [False, True, True, True, False]
     assert ("the client's retry" in message) == ("text" not in reply)
     assert "raise its `times`" in message
 
@@ -204,3 +207,29 @@ def test_a_miss_ends_an_upload_and_nothing_else(server):
 
 def test_a_whole_number_is_the_same_with_a_point(differences):
     assert differences({"x": 1, "y": 1}, {"x": 1.0, "y": 2})[1:] == ["recorded: 1", "sent: 2"]
+
+
+def test_a_miss_gives_its_number_and_lists_unused_replies_first(server):
+    server.load(repeat=False)
+    for number in range(6):
+        server.reply(when={"text": f"step {number}"}, text="Done.")
+        generate(server, f"step {number}")
+    server.reply(when={"text": "last", "tool": "lookup"}, text="Done.")
+    server.reply(when=lambda request: False, text="Done.")
+    lines = generate(server, "the last step").message.split("\n")
+    assert lines[0].startswith("gemini-mock: no recording or script answers call 7, this")
+    assert "reply 7" in lines[2]
+    assert lines[2].endswith("is unused, but its `tool` 'lookup' is not declared")
+    assert lines[3].endswith("is unused, but the function <lambda> did not accept the request")
+    assert lines[4].endswith("has answered, but its `text` 'step 0' is not in the newest message")
+    assert lines[7] == "  and 3 more, 0 of them unused"
+
+
+@pytest.mark.parametrize("key", When.__struct_fields__)
+def test_each_condition_is_explained_also_when_another_reply_is_used_up(server, key):
+    server.load(repeat=False)
+    server.reply(text="Hello.")
+    server.reply(when={key: "absent"}, text="Never.")
+    generate(server)
+    message = generate(server).message
+    assert message.index(f"is unused, but its `{key}` 'absent' ") < message.index("used up")

@@ -48,7 +48,10 @@ def test_the_first_fitting_reply_with_uses_left_answers(server, load):
 
 def test_a_miss_lists_the_conditions(server, load):
     load(DESIGN, repeat=False)
-    assert "script.yaml:7 (reply 2): result: 'get_weather'" in generate(server, "Nothing like it").message
+    assert (
+        "script.yaml:7 (reply 2) is unused, but its `result` 'get_weather'"
+        in generate(server, "Nothing like it").message
+    )
     generate(server, "weather")
     assert "used up" in generate(server, "weather").message
 

@@ -12,6 +12,7 @@ import click
 from ..engine.answer import PROBLEMS
 from ..server import MockServer
 from ..terminal import printable
+from .run_log import RunLog
 from .serving import open_server, say, say_what_was_saved, serving_options
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
@@ -46,10 +47,12 @@ def run(paths: tuple[str, ...], command: list[str], verbose: bool, **options: An
     COMMAND gets the variables that point Gemini clients at the server. Exits with its status, or with 1 if it
     passed in spite of a miss, a refusal or a call that could not be recorded. A cassette changes only on status 0.
     """
-    with open_server(paths, verbose, provisional=True, **options) as server:
+    log = RunLog(verbose)
+    with open_server(paths, verbose, log.hear, provisional=True, **options) as server:
         for notice in server.notices:
             say(notice, "yellow")
         status = _wait(command, server.env)
+        log.sum_up(server.accept_forecast)
         problems = _problems(server)
         for problem in problems:
             say(f"gemini-mock: {problem}", "red")

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from ..engine.entry import Entry
+from ..engine.namespaces import Listener
 from ..options import OPTIONS, OptionInfo, Options
 from ..saving.result import Saved
 from ..server import MockServer
@@ -38,10 +39,11 @@ def _flag(name: str, info: OptionInfo) -> Callable[[Any], Any]:
     return click.option(f"--{flag}", name, type=value_type, multiple=info.is_list, metavar=info.metavar, help=help)
 
 
-def open_server(paths: tuple[str, ...], verbose: bool, **options: Any) -> MockServer:
+def open_server(paths: tuple[str, ...], verbose: bool, listener: Listener | None = None, **options: Any) -> MockServer:
     """Not yet started. With no paths it has the bundled library."""
     given = {name: value for name, value in options.items() if value is not None}
-    return MockServer(paths, bundled=not paths, listener=_print, verbose=verbose, **given)
+    given["accept_name"] = "--accept"
+    return MockServer(paths, bundled=not paths, listener=listener or log_entry, verbose=verbose, **given)
 
 
 def styled(text: str, colour: str | None) -> str:
@@ -69,7 +71,7 @@ def say_what_was_saved(saved: Saved) -> None:
         )
 
 
-def _print(entry: Entry) -> None:
+def log_entry(entry: Entry) -> None:
     heading, *details = entry.report().split("\n")
     if entry.is_problem:
         heading = styled(heading, "red")

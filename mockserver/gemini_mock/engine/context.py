@@ -17,10 +17,12 @@ from ..rules import Case
 from .answer import Answer
 from .intake import Intake
 from .issued import Issued
+from .journal import Journal
 from .library import Library
 from .mismatch import redacted
 from .playback import Playback
 from .plays import Plays
+from .rehearsal import Rehearsal
 from .routing import ServiceRoute
 
 AnyService = TypeVar("AnyService", bound="Service")
@@ -36,6 +38,8 @@ class State(Struct, gc=False):
     faults_left: int
     plays: Plays  # unlike the rest, this is shared by all namespaces and outlives a reset
     answer_inner: WeakMethod[Callable[[HttpRequest], Response]]  # weak, or the session could never be freed
+    journal: Journal
+    rehearsal: Rehearsal
 
 
 class Context(Struct, frozen=True, gc=False):

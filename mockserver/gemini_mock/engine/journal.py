@@ -34,6 +34,11 @@ class Journal:
         self._events: Bounded[int, Event] = Bounded(MOST_ENTRIES, _MOST_BYTES)
         self._count = 0
 
+    @property
+    def next_number(self) -> int:
+        """Of the call that is being answered. The first is 1."""
+        return self._count + 1
+
     def add(self, http: HttpRequest, answer: Answer, response: Response) -> Event:
         if answer.effect:
             answer = replace(answer, effect=None)  # it may hold a file, long after that is deleted

@@ -21,6 +21,7 @@ from .judging import ruling_on
 from .library import Library
 from .playback import Playback
 from .plays import Plays
+from .rehearsal import Rehearsal
 from .rendering import render
 
 _FOR_SERVICES_ON_DEMAND = frozenset(("count", "models", "model", "other"))
@@ -49,8 +50,10 @@ class Session:
         playback = Playback(setup.library, is_recording=options.record != "none")
         services = {kind: kind() for kind in setup.services}
         answer_inner: WeakMethod[Callable[[HttpRequest], Response]] = WeakMethod(self._answer_inner)
-        self.state = State(options, playback, Issued(), services, options.fault_times, plays, answer_inner)
         self.journal = Journal()
+        self.state = State(
+            options, playback, Issued(), services, options.fault_times, plays, answer_inner, self.journal, Rehearsal()
+        )
         self._library = setup.library
         self._sources = setup.sources
         self._services_on_demand = setup.services_on_demand

@@ -7,9 +7,9 @@ from gemini_cassettes import Exchange, notes
 from ..engine.answer import Answer, Play, Recorded
 from ..engine.context import Context
 from ..engine.mismatch import Mismatch
-from ..engine.nearest import nearest_of
 from ..engine.recordings import Recording
-from .lookup import recordings_of, replayed
+from .lookup import replayed
+from .stand_ins import stand_in
 
 _ASKER = "accepted"
 
@@ -23,57 +23,12 @@ def answer(context: Context) -> Answer | None:
         play = playback.next_recording(copies, _ASKER, repeat=False)
         if play:
             return replayed(play)
-    stale = _stand_in(context)
+    stale = stand_in(context)
     if stale:
         return _accepted(context, stale, copies)
     if copies and context.may_repeat:
         return replayed(Play(copies[-1], (copies[0], _ASKER)))
     return None
-
-
-def _stand_in(context: Context) -> Recording | None:
-    library, state = context.library, context.state
-    own_recordings = recordings_of(context, context.request.form) or []
-    if any(each in state.playback.given_away for each in own_recordings):
-        return None  # an earlier call took its exchange. To shift every later reply along would pair them all wrongly
-    on_route = [each for each in library.stand_ins if _is_on_route(each, context)]
-    free = [each for each in on_route if each not in state.plays.played and each not in state.plays.accepted]
-    if any(_is_the_tests_own(each, context) for each in on_route):
-        return next((each for each in free if _is_the_tests_own(each, context)), None)
-    return _nearest(free, context)
-
-
-def _is_the_tests_own(recording: Recording, context: Context) -> bool:
-    library, options = context.library, context.options
-    is_private = bool(options.test_name) and not options.shared_cassette
-    return library.is_for_this_test(recording) or (is_private and library.is_in_own_cassette(recording))
-
-
-def _nearest(free: list[Recording], context: Context) -> Recording | None:
-    """The next in order may well be another test's, or that of another file."""
-    candidates = free
-    if not context.options.test_name:  # we know nothing of tests, so each file is taken in its order
-        next_in_each_file: dict[object, Recording] = {}
-        for recording in free:
-            next_in_each_file.setdefault(_file_of(recording, context), recording)
-        candidates = list(next_in_each_file.values())
-    if not candidates:
-        return None
-    return nearest_of(candidates, context.redacted().request, context.library.matcher).recording
-
-
-def _file_of(recording: Recording, context: Context) -> object:
-    """A cassette and its draft count as one."""
-    if context.library.is_in_own_cassette(recording):
-        return None
-    return recording.exchange.path
-
-
-def _is_on_route(recording: Recording, context: Context) -> bool:
-    theirs, ours = recording.route, context.request.route
-    if (theirs.api, theirs.action, recording.form) != (ours.api, ours.action, context.request.form):
-        return False
-    return ours.action != "other" or theirs.name == ours.name
 
 
 def _accepted(context: Context, stale: Recording, earlier_copies: list[Recording]) -> Answer:

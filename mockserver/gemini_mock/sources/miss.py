@@ -1,6 +1,6 @@
 """The last source, offline: a miss, and what to tell the person who reads it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,50 +10,54 @@ from ..engine.answer import Answer, missed
 from ..engine.context import Context
 from ..engine.library import NEVER_MATCHED
 from ..engine.mismatch import Mismatch
+from ..engine.recordings import Recording
 from ..protocol.request import Request
 from ..protocol.steps import Step
-from ..scripts.functions import FunctionFailed, name_of
+from ..scripts.functions import FunctionFailed
 from .lookup import recordings_of
 from .scripts import function_failed, prompt_of
+from .stand_ins import rehearse, was_given_away
 
 if TYPE_CHECKING:
     from ..scripts.scripted import Scripted
 
-_MOST_SCRIPTS_SHOWN = 5
 _MOST_DIFFERENCES_SHOWN = 20
 _LONGEST_QUOTE = 80
+_FOR_A_NEW_CALL = "Record that call, or script a reply for it."
+_FOR_WHAT_IS_USED_UP = "Add a reply or raise its `times`, record again, or set `repeat`."
+
+
+class _Diagnosis(NamedTuple):
+    findings: list[str]
+    remedy: str
+    nearest: Recording | None = None
 
 
 def answer(context: Context) -> Answer:
-    # Redacted first: a diff shortens text, and half a key would no longer be recognized.
-    redacted = context.redacted()
-    lines = [f"no recording or script answers {_summary(redacted.request)}."]
     try:
-        reasons = _given_away(context) or _used_up(context)
+        diagnosis = _given_away(context) or _used_up(context) or _nothing_fits(context)
     except FunctionFailed as failure:  # from the `when` of a reply that is used up
         return function_failed(failure)
-    if reasons:
-        return missed("\n".join(lines + reasons))
+    forecast, effect = rehearse(context, diagnosis.nearest)
+    # Redacted first: the summary shortens text, and half a key would no longer be recognized.
+    summary = _summary(context.redacted().request)
+    heading = f"no recording or script answers call {context.state.journal.next_number}, {summary}."
+    lines = [heading, *diagnosis.findings, forecast.advice, diagnosis.remedy]
     mismatch = None
-    if context.library.recordings.all:
-        nearest = context.library.nearest.find(redacted.request, redacted.key).recording
-        mismatch = Mismatch(nearest, context.library.matcher)
-        lines += _about_nearest(mismatch, context)
-    lines += _nothing_fits(redacted)
-    return replace(missed("\n".join(lines)), mismatch=mismatch)
+    if diagnosis.nearest:
+        mismatch = Mismatch(diagnosis.nearest, context.library.matcher)
+    return replace(missed("\n".join(filter(None, lines))), effect=effect, mismatch=mismatch)
 
 
-def _given_away(context: Context) -> list[str]:
-    for recording in recordings_of(context, context.request.form) or ():
-        if recording in context.state.playback.given_away:
-            return [
-                f"{recording.source} has this request, but `accept` gave it to an earlier call that had no recording.",
-                "That call is new, not changed, so `accept` cannot help: record it, or script a reply for it.",
-            ]
-    return []
+def _given_away(context: Context) -> _Diagnosis | None:
+    recording = was_given_away(context)
+    if not recording:
+        return None
+    finding = f"{recording.source} has this request, but `accept` gave it to an earlier call that had no recording."
+    return _Diagnosis([finding], _FOR_A_NEW_CALL)
 
 
-def _used_up(context: Context) -> list[str]:
+def _used_up(context: Context) -> _Diagnosis | None:
     scripts = []
     if context.asks_for_reply:
         prompt = prompt_of(context)
@@ -61,29 +65,43 @@ def _used_up(context: Context) -> list[str]:
     sources = [each.source for each in recordings_of(context, context.request.form) or ()]
     sources += [each.source for each in scripts]
     if not sources:
-        return []
-    lines = [f"What fits it is used up: {', '.join(sources[-3:])}."]
+        return None
+    lines = _about_scripts("These scripted replies do not fit it:", context, fitting=set(scripts))
+    used_up = ", ".join(sources[-3:])
+    if len(sources) > 3:
+        used_up += f", and {len(sources) - 3} before them"
+    lines.append(f"What fits it is used up: {used_up}.")
     if any(each.entry.error or each.entry.fault for each in scripts):
         lines.append("This may be the client's retry of that error. To fail every attempt, say `times: always`.")
-    lines.append("Add a reply or raise its `times`, record again, or set `repeat`.")
-    return lines
+    return _Diagnosis(lines, _FOR_WHAT_IS_USED_UP)
 
 
-def _nothing_fits(context: Context) -> list[str]:
-    recordings, scripts = context.library.recordings, context.state.playback.scripts
-    action = context.request.route.action
-    lines = []
-    if scripts and context.asks_for_reply:
-        lines.append("No scripted reply's `when` fits:")
-        lines += [f"  {each.source}: {_condition(each)}" for each in scripts[:_MOST_SCRIPTS_SHOWN]]
-    elif not recordings.all:
+def _nothing_fits(context: Context) -> _Diagnosis:
+    library, action = context.library, context.request.route.action
+    lines, nearest = [], None
+    if library.recordings.all:
+        redacted = context.redacted()
+        nearest = library.nearest.find(redacted.request, redacted.key).recording
+        lines += _about_nearest(Mismatch(nearest, library.matcher), context)
+    lines += _about_scripts("No scripted reply's `when` fits:", context, fitting=set())
+    if not lines:
         lines.append("No recording is loaded.")
-    unusable = next((each for each in recordings.unusable if each.route.action == action), None)
+    unusable = next((each for each in library.recordings.unusable if each.route.action == action), None)
     if unusable:
         lines.append(f"{unusable.source} {NEVER_MATCHED}")
     if action == "other":
         lines.append(_about_route(context))
-    return [*lines, context.options.miss_hint]
+    return _Diagnosis(lines, context.options.miss_hint, nearest)
+
+
+def _about_scripts(heading: str, context: Context, fitting: "set[Scripted]") -> list[str]:
+    playback = context.state.playback
+    others = [each for each in playback.scripts if each not in fitting]
+    if not (others and context.asks_for_reply):
+        return []
+    from . import misfits  # not at the top, since a plain replay does without scripts
+
+    return [heading, *misfits.lines_about(others, set(playback.unused_scripts()), prompt_of(context))]
 
 
 def _about_route(context: Context) -> str:
@@ -132,13 +150,3 @@ def _words_for(step: Step) -> str:
         return step.text[: _LONGEST_QUOTE + 1]
     label = f"{step.kind} {step.name}".rstrip()
     return f"<{label}>"
-
-
-def _condition(scripted: "Scripted") -> str:
-    if scripted.when_function is not None:
-        return f"the function {name_of(scripted.when_function)}"
-    when = scripted.entry.when
-    if when is None:
-        return "used up"
-    conditions = {name: getattr(when, name) for name in when.__struct_fields__}
-    return ", ".join(f"{name}: {value!r}" for name, value in conditions.items() if value is not None)
