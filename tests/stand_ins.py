@@ -21,6 +21,8 @@ def stand_in(respond):
             seen.append(self)
             respond(self)
 
+        do_DELETE = do_POST
+
         def answer(self, body, status=200, **headers):
             self.send_response(status)
             for name, value in {"content_type": "application/json", **headers}.items():

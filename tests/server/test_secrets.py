@@ -7,15 +7,12 @@ import os
 import pkgutil
 import random
 import string
-import threading
 import warnings
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
 
 from gemini_mock import MockServer
+from stand_ins import stand_in
 from support import CHAT, INTERACTIONS, MODEL, ROOT, generate_path, model, sdk_client, send, text_reply, user
 
 SLOT = "@SECRET@"
@@ -125,41 +122,21 @@ def random_secrets(names, seed, length):
     return {name: "Z9" + "".join(generator.choices(string.ascii_letters + string.digits, k=length)) for name in names}
 
 
-@contextmanager
-def stand_in():
+@pytest.fixture
+def live():
     """An upstream on loopback. Each call takes the first of its `replies`: a document, or a list of events."""
     replies = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers.get("content-length", 0)))
-            reply = replies.pop(0)
-            self.send_response(200)
-            if isinstance(reply, list):
-                self.send_header("content-type", "text/event-stream")
-                body = "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in reply)
-            else:
-                self.send_header("content-type", "application/json")
-                body = json.dumps(reply)
-            self.end_headers()
-            self.wfile.write(body.encode())
+    def respond(request):
+        reply = replies.pop(0)
+        if isinstance(reply, list):
+            events = "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in reply)
+            request.answer(events.encode(), content_type="text/event-stream")
+        else:
+            request.answer(reply)
 
-        do_DELETE = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
-        try:
-            yield SimpleNamespace(url=f"http://127.0.0.1:{httpd.server_port}", replies=replies)
-        finally:
-            httpd.shutdown()
-
-
-@pytest.fixture
-def live():
-    with stand_in() as upstream:
+    with stand_in(respond) as upstream:
+        upstream.replies = replies
         yield upstream
 
 

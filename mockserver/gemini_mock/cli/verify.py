@@ -15,6 +15,7 @@ from gemini_cassettes import Cassette
 from gemini_cassettes.redaction import PLACEHOLDER, Redactor
 
 from ..engine.recordings import Recording, call_of
+from ..environment import KEY_VARIABLES, key_variable
 from ..errors import MockError
 from ..option_checks import check_options
 from ..protocol.apis import read_reply, read_request
@@ -29,15 +30,13 @@ from ..upstream.lending import key_in
 from .serving import styled
 from .verify_rules import verify_rules
 
-_KEY_VARIABLES = ("GOOGLE_API_KEY", "GEMINI_API_KEY")  # in the order that Google's SDKs prefer
-
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="PATH...")
 @click.option("--rules", is_flag=True, help="Check the rules instead: all, or those given by id in place of PATH.")
 @click.option("--vertex", is_flag=True, help="With --rules, send the examples for Vertex. The key must be Vertex's.")
 @click.option("--upstream", metavar="URL", help="Ask here instead of Google.")
-@click.option("--key-from", metavar="VARIABLE", help="By default GOOGLE_API_KEY, or else GEMINI_API_KEY.")
+@click.option("--key-from", metavar="VARIABLE", help=f"By default {', or else '.join(KEY_VARIABLES)}.")
 def verify(paths: tuple[str, ...], rules: bool, vertex: bool, upstream: str | None, key_from: str | None) -> None:
     """Ask again, and report drift in shape.
 
@@ -61,14 +60,12 @@ def verify(paths: tuple[str, ...], rules: bool, vertex: bool, upstream: str | No
 
 def _key(variable: str | None, upstream: str | None) -> str | None:
     """The key to ask with. An upstream other than Google may need none."""
+    variable = variable or key_variable()
     if variable:
         return key_in(variable)
-    for name in _KEY_VARIABLES:
-        if os.environ.get(name):
-            return key_in(name)
     if upstream:
         return None
-    raise MockError(f"set {' or '.join(_KEY_VARIABLES)} to the key to ask with")
+    raise MockError(f"set {' or '.join(KEY_VARIABLES)} to the key to ask with")
 
 
 def _verify_cassettes(paths: tuple[str, ...], upstream: str | None, key_from: str | None) -> bool:

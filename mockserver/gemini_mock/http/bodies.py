@@ -22,20 +22,8 @@ class HungUp(Exception):
 
 async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
     """Takes `content-encoding` out of the headers, since it is no longer true. Raises UnusableBody and HungUp."""
-    if int(headers.get(b"content-length", 0)) > MAX_REQUEST_BYTES:
-        raise _too_large()
     chunks: list[bytes] = []
-    size = 0
-    has_more = True
-    while has_more:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise HungUp
-        chunks.append(message["body"])
-        size += len(message["body"])
-        if size > MAX_REQUEST_BYTES:
-            raise _too_large()
-        has_more = message["more_body"]
+    await _read(headers, receive, chunks.append, MAX_REQUEST_BYTES)
     body = b"".join(chunks)
     if b"content-encoding" in headers:
         return _decompressed(body, headers.pop(b"content-encoding").decode("latin-1").lower())
@@ -46,9 +34,13 @@ async def stream_body(headers: dict[bytes, bytes], receive: Receive, take: Calla
     """Hand the body on in pieces, and hold none of it. Raises UnusableBody and HungUp."""
     if b"content-encoding" in headers:
         take(await read_body(headers, receive))
-        return
-    if int(headers.get(b"content-length", 0)) > _MAX_STREAMED_BYTES:
-        raise _too_large(_MAX_STREAMED_BYTES)
+    else:
+        await _read(headers, receive, take, _MAX_STREAMED_BYTES)
+
+
+async def _read(headers: dict[bytes, bytes], receive: Receive, take: Callable[[bytes], None], limit: int) -> None:
+    if int(headers.get(b"content-length", 0)) > limit:
+        raise _too_large(limit)
     size = 0
     has_more = True
     while has_more:
@@ -56,8 +48,8 @@ async def stream_body(headers: dict[bytes, bytes], receive: Receive, take: Calla
         if message["type"] != "http.request":
             raise HungUp
         size += len(message["body"])
-        if size > _MAX_STREAMED_BYTES:
-            raise _too_large(_MAX_STREAMED_BYTES)
+        if size > limit:
+            raise _too_large(limit)
         take(message["body"])
         has_more = message["more_body"]
 
@@ -68,10 +60,10 @@ def _decompressed(body: bytes, encoding: str) -> bytes:
     try:
         return decompress(body, encoding, MAX_REQUEST_BYTES)
     except TooLarge:
-        raise _too_large() from None
+        raise _too_large(MAX_REQUEST_BYTES) from None
     except CassetteError as error:
         raise UnusableBody("malformed", f"the request cannot be decompressed: {error}.", 400) from None
 
 
-def _too_large(limit: int = MAX_REQUEST_BYTES) -> UnusableBody:
+def _too_large(limit: int) -> UnusableBody:
     return UnusableBody("too-large", f"the request is larger than the limit of {limit // MB:,} MB.", 413)
