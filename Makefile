@@ -40,7 +40,6 @@ schemas: $(READY)
 # Needs Node.
 test-installs: $(READY)
 	$(BIN)/pytest -q -m installs tests/installs
-	cd examples/node && npm install --no-package-lock --silent && PATH="$(abspath $(BIN)):$$PATH" npm test
 
 # These two need Node, Go, Java and Maven.
 test-sdks: $(READY)

@@ -1,11 +1,14 @@
 """The control routes, namespaces, and keeping web pages out."""
 
+import base64
+import json
+
 import pytest
 
 from gemini_mock import MockError, MockServer
 from gemini_mock.engine.journal import MOST_ENTRIES
 from gemini_mock.engine.namespaces import MOST_NAMESPACES
-from support import INTERACTIONS, generate, generate_path, interact, send, user
+from support import INTERACTIONS, exchange, generate, generate_path, interact, send, text_reply, user, write_cassette
 
 HI = {"contents": [user("Hi")]}
 
@@ -22,6 +25,65 @@ def test_namespaces_stay_apart(server):
     assert send(second, "/__mock/requests").json == []
     entry = send(first, "/__mock/requests").json[0]
     assert (entry["outcome"], entry["text"], entry["stream"], entry["body"]) == ("scripted", "Hi", True, HI)
+
+
+@pytest.mark.parametrize("prefix", ["/ns/mine/vertex.googleapis.com", "/vertex.googleapis.com/ns/mine"])
+def test_a_namespace_comes_before_or_after_the_ending_for_vertex(server, prefix):
+    send(server, "/ns/mine/__mock/replies", {"replies": [{"text": "Mine."}]})
+    assert generate(server.url + prefix).parts[0]["text"] == "Mine."
+
+
+def test_the_journal_has_every_field_of_an_entry(server):
+    server.reply(text="A cat.")
+    note = {"inlineData": {"mimeType": "text/plain", "data": "Q2F0"}}
+    generate(server, [user("What is it?", note)], config={"temperature": 0.5})
+    [entry], [sent] = server.requests, send(server, "/__mock/requests").json
+    public = {name for name in dir(entry) if not name.startswith("_") and not callable(getattr(entry, name))}
+    assert sent.keys() == public >= {"system", "results", "tool_schemas", "differences"}
+    assert (sent["temperature"], sent["top_p"], sent["is_problem"]) == (0.5, None, False)
+    assert sent["files"] == [{"mime_type": "text/plain", "uri": None, "data": "Q2F0"}]
+    assert [step["kind"] for step in sent["conversation"]] == ["text", "media"]
+    assert sent["reply"]["candidates"][0]["steps"][-1]["text"] == "A cat."
+    assert json.loads(base64.b64decode(sent["raw"])) == sent["body"]
+
+
+def test_no_field_of_the_journal_shows_a_credential_or_a_project(server):
+    key = "a-real-looking-key-0123456789"
+    server.reply(text=f"Your key is {key}.")
+    path = "/v1/projects/secret-project/locations/global/publishers/google/models/gemini-3.8-flash:generateContent"
+    assert send(server, f"{path}?key={key}", HI).status == 200
+    send(server, f"/v1beta/agents?signature={key[::-1]}")
+    for route in ("requests", "problems"):
+        shown = send(server, f"/__mock/{route}").body.decode()
+        assert [secret for secret in (key, key[::-1], "secret-project") if secret in shown] == []
+
+
+def test_one_route_gives_a_namespaces_problems_and_what_it_left_unused(server, tmp_path):
+    server.load(write_cassette(tmp_path / "a.yaml", exchange({"contents": [user("Oslo?")]}, text_reply("Cold."))))
+    careless, careful = f"{server.url}/ns/careless", f"{server.url}/ns/careful"
+    send(careless, "/__mock/replies", {"replies": [{"when": {"text": "Rome"}, "text": "Warm."}]})
+    generate(careless, "Bergen?")
+    generate(careful, "Oslo?")
+
+    found = send(careless, "/__mock/problems").json
+    [problem] = found["problems"]
+    assert (problem["outcome"], problem["report"]) == ("missed", server.problems[0].report())
+    assert [(each["old"], each["new"]) for each in problem["differences"]] == [("Oslo?", "Bergen?")]
+    assert (len(found["unused_replies"]), len(found["unused_recordings"])) == (1, 1)
+    assert send(careful, "/__mock/problems").json == {"problems": [], "unused_replies": [], "unused_recordings": []}
+    send(careless, "/__mock/reset", {})
+    assert send(careless, "/__mock/problems").json["problems"] == []
+
+
+def test_a_problem_outlasts_the_journal(server, monkeypatch):
+    monkeypatch.setattr("gemini_mock.engine.journal.MOST_ENTRIES", 2)
+    busy = f"{server.url}/ns/busy"
+    generate(busy, "Missed.")
+    send(busy, "/__mock/replies", {"replies": [{"text": "Hello.", "times": "always"}]})
+    for _ in range(2):
+        generate(busy)
+    assert [entry["outcome"] for entry in send(busy, "/__mock/requests").json] == ["scripted", "scripted"]
+    assert [entry["text"] for entry in send(busy, "/__mock/problems").json["problems"]] == ["Missed."]
 
 
 def test_a_posted_script_comes_before_the_bundled_library(server):

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Raw
 from msgspec.structs import replace
 
 from ..protocol import wishes
@@ -14,7 +15,7 @@ from ..protocol.request import Request
 from ..protocol.routes import Api
 from ..protocol.steps import Step
 from ..protocol.variants import PLAIN
-from ..protocol.wire import Json, Malformed, parse_json
+from ..protocol.wire import Json, Malformed, dump_json, parse_json
 from ..terminal import printable
 from .answer import PROBLEMS, Generated, Outcome
 from .differences import Difference
@@ -22,11 +23,6 @@ from .journal import Event
 
 if TYPE_CHECKING:
     from gemini_cassettes.redaction import Redactor
-
-_JSON_FIELDS = (
-    *("method", "path", "api", "model", "stream", "outcome", "status", "source", "rule", "explanation"),
-    *("warnings", "variant", "fault", "text", "body"),
-)
 
 
 class Entry:
@@ -92,7 +88,8 @@ class Entry:
 
     @cached_property
     def request(self) -> Request:
-        return read_request(replace(self._http, body=self.raw))
+        path, _, query = self.path.partition("?")
+        return read_request(replace(self._http, path=path, query=query, body=self.raw))
 
     @property
     def api(self) -> Api:
@@ -226,7 +223,12 @@ class Entry:
         return wishes.sampling(self.request, name)
 
     def as_json(self) -> Json:
-        return {name: getattr(self, name) for name in _JSON_FIELDS}
+        """Every public attribute, so that the HTTP journal cannot fall behind. `dump_json` writes bytes as base64."""
+        values = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
+        fields = {name: value for name, value in values.items() if not callable(value)}
+        fields["files"] = [file._asdict() for file in self.files]
+        fields["reply"] = Raw(self._redactor.body(dump_json(self.reply)))  # a function may have echoed a credential
+        return fields
 
     def report(self) -> str:
         """One line, with any explanation and warnings indented below it. Safe for a terminal."""

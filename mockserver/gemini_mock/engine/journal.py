@@ -28,11 +28,12 @@ class Event(Struct, frozen=True, gc=False):
 
 
 class Journal:
-    """The latest events of one namespace."""
+    """The latest events of one namespace, and its first problems, which it never forgets."""
 
     def __init__(self) -> None:
         self._events: Bounded[int, Event] = Bounded(MOST_ENTRIES, _MOST_BYTES)
         self._count = 0
+        self.problems: list[Event] = []
 
     @property
     def next_number(self) -> int:
@@ -48,6 +49,8 @@ class Journal:
         if answer.outcome != "replayed":  # the library holds a replayed body whether or not we do
             size += sum(map(len, response.pieces))
         self._events.put(self._count, event, size)
+        if answer.outcome in PROBLEMS:
+            _keep_problem(event, self.problems)
         return event
 
     def events(self) -> list[Event]:
@@ -64,8 +67,14 @@ class Tally:
     def add(self, event: Event) -> None:
         outcome = event.answer.outcome
         self.outcomes[outcome] += 1
-        if outcome in PROBLEMS and len(self.problems) < _MOST_PROBLEMS:
-            if len(event.http.body) >= MB:
-                answer = replace(event.answer, mismatch=None)  # there is no body left to compare
-                event = replace(event, http=replace(event.http, body=b""), answer=answer)
-            self.problems.append(event)
+        if outcome in PROBLEMS:
+            _keep_problem(event, self.problems)
+
+
+def _keep_problem(event: Event, problems: list[Event]) -> None:
+    if len(problems) >= _MOST_PROBLEMS:
+        return
+    if len(event.http.body) >= MB:
+        answer = replace(event.answer, mismatch=None)  # there is no body left to compare
+        event = replace(event, http=replace(event.http, body=b""), answer=answer)
+    problems.append(event)

@@ -134,6 +134,7 @@ def _without_prefixes(path: str) -> tuple[str, str]:
     path, name = path.removeprefix(VERTEX_PATH), ""
     if path.startswith("/ns/"):
         name, _, path = path.removeprefix("/ns/").partition("/")
+        path = f"/{path}".removeprefix(VERTEX_PATH)  # a Vertex client needs it at the end of its base URL
     return "/" + path.lstrip("/"), name  # a base URL that ends in a slash doubles it
 
 

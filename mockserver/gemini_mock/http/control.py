@@ -26,6 +26,17 @@ def _requests(namespaces: Namespaces, name: str, body: Any) -> Any:
     return [entry.as_json() for entry in namespaces.entries(namespaces.session(name).journal.events())]
 
 
+def _problems(namespaces: Namespaces, name: str, body: Any) -> Any:
+    """All that a test runner needs in order to judge one test."""
+    session = namespaces.session(name)
+    problems = namespaces.entries(session.journal.problems)
+    return {
+        "problems": [entry.as_json() | {"report": entry.report()} for entry in problems],
+        "unused_replies": session.state.playback.unused_scripts(),
+        "unused_recordings": session.state.playback.unused_recordings(),
+    }
+
+
 def _replies(namespaces: Namespaces, name: str, body: Any) -> Any:
     script = from_data(body, "POST /__mock/replies")
     namespaces.session(name).state.playback.add(script)
@@ -45,6 +56,7 @@ def _reset(namespaces: Namespaces, name: str, body: Any) -> Any:
 _ACTIONS: dict[str, Action] = {
     "GET /__mock/health": _health,
     "GET /__mock/requests": _requests,
+    "GET /__mock/problems": _problems,
     "POST /__mock/replies": _replies,
     "POST /__mock/options": _options,
     "POST /__mock/reset": _reset,
