@@ -11,7 +11,7 @@ from .exchange import PLACEHOLDER, Cassette, CassetteError, Exchange, TooLarge
 from .folders import listing_of
 from .limits import MB
 from .script_file import ScriptFile, Unquoted
-from .urls import is_gemini_url
+from .urls import is_gemini_url, split_url
 from .working_files import beside, draft_of
 
 LIBRARY = Path(__file__).parent / "library"
@@ -35,6 +35,7 @@ __all__ = [
     "load_unless_unrelated",
     "notes",
     "recover",
+    "split_url",
 ]
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gemini_cassettes import draft_of
+    from gemini_cassettes import Exchange, draft_of, is_gemini_url, split_url
     from gemini_cassettes.redaction import SHORTEST_CREDENTIAL
 
     from . import environment
@@ -34,6 +34,7 @@ _MODULES = {
     "MockServer": ".server",
     "Step": ".protocol.steps",
     # The rest is for test runners, such as the pytest plugin.
+    "Exchange": "gemini_cassettes",
     "OPTIONS": ".options",
     "OptionInfo": ".options",
     "REFUSALS": ".rules",
@@ -46,8 +47,10 @@ _MODULES = {
     "check_options": ".option_checks",
     "draft_of": "gemini_cassettes",
     "has_content": ".saving.files",
+    "is_gemini_url": "gemini_cassettes",
     "printable": ".terminal",
     "remove_superseded": ".saving.settling",
+    "split_url": "gemini_cassettes",
     "suggest": ".suggestions",
 }
 
@@ -58,6 +61,7 @@ __all__ = [
     "VARIANTS",
     "Difference",
     "Entry",
+    "Exchange",
     "MockError",
     "MockServer",
     "OptionInfo",
@@ -70,8 +74,10 @@ __all__ = [
     "draft_of",
     "environment",
     "has_content",
+    "is_gemini_url",
     "printable",
     "remove_superseded",
+    "split_url",
     "suggest",
 ]
 

@@ -110,6 +110,9 @@ class Options:
     shared_cassette: bool = _option(
         False, "switch", "Other tests may use the cassette, so remove nothing from it.", offered_to=_TEST_RUNNERS
     )
+    other_hosts: tuple[str, ...] = _option(
+        (), "list", "Another recorder plays the cassette's calls to this host, so keep them.", offered_to=_TEST_RUNNERS
+    )
     lend_key: bool = _option(
         False, "switch", "Record with the environment's key in place of the dummy one.", offered_to=_TEST_RUNNERS
     )

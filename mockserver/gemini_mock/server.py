@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gemini_cassettes import CassetteError
+from gemini_cassettes import CassetteError, Exchange
 
 from .caller import place_of_caller
 from .engine.entry import Entry
@@ -257,6 +257,11 @@ class MockServer:
         if self._thread:
             self._thread.wait_for(recorder.settle())
         return recorder.unsaved
+
+    @property
+    def unsaved(self) -> list[Exchange]:
+        """What `finish` would add to the cassettes, already redacted."""
+        return self._files.unsaved(self._namespaces)
 
     def finish(self, *, success: bool = True, complete: bool = True) -> Saved:
         """Save what was recorded or accepted, and release the cassette. Without `success`, nothing is replaced.

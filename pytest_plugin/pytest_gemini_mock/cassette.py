@@ -105,7 +105,7 @@ class CassetteTurn:
         from filelock import FileLock  # not at the top, since a plain replay does without it
 
         self._scratch.mkdir(mode=0o700, exist_ok=True)
-        self._locks.enter_context(FileLock(self._note("lock")))
+        self._locks.enter_context(FileLock(self._note("lock"), thread_local=False))
 
     def _note(self, role: str, test_id: str = "") -> Path:
         return self._scratch / f"{short_hash(f'{self.path.resolve()} {test_id}')}.{role}"

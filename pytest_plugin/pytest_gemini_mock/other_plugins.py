@@ -1,34 +1,68 @@
-"""Living beside vcrpy and pytest-recording."""
+"""Letting our calls past vcrpy, which pytest-recording and pytest-vcr put in front of every HTTP client."""
 
+import sys
+from collections.abc import Callable
 from typing import Any
 
-import pytest
+from .patches import Original, Patches
+from .vcr_cassette import VcrCassette
+
+CASSETTE_FIXTURES = ("vcr", "vcr_cassette")  # of pytest-recording, and of pytest-vcr
+NETWORK_BLOCK_FIXTURE = "block_network"
 
 
-def hide_from_vcr(vcr: Any, url: str) -> None:
-    """Let calls to our port pass a `VCR` unrecorded. Its `ignore_hosts` is the user's, and knows no ports."""
-    merge = vcr.get_merged_config
-
-    def merged(**arguments: Any) -> Any:
-        config = merge(**arguments)
-        theirs = config["before_record_request"]
-
-        def unless_ours(request: Any) -> Any:
-            if request.uri.startswith(url + "/"):
-                return None
-            return theirs(request)
-
-        config["before_record_request"] = unless_ours
-        return config
-
-    vcr.get_merged_config = merged
+def _httpx_url(request: Any) -> object:
+    return request.url
 
 
-def obstacles(item: pytest.Item, failure: str, url: str) -> list[str]:
-    """What may have kept a failed test's requests from arriving, and the setting that lets them through."""
-    found = []
-    if item.config.getoption("block_network", False) or item.get_closest_marker("block_network"):
-        found.append("pytest-recording blocks the network. Let gemini-mock through with --allowed-hosts=127.0.0.1.")
+def _aiohttp_url(_method: str, url: object, **_: object) -> object:
+    return url
+
+
+# vcrpy reads a response to its end here, even one that it ignores. That delays a stream, and before version 10 it
+# leaves aiohttp's empty. Each row has a module, a class, a method, and where the URL is among its arguments.
+_TRANSPORTS: tuple[tuple[str, str, str, Callable[..., object]], ...] = (
+    ("httpx", "HTTPTransport", "handle_request", _httpx_url),
+    ("httpx", "AsyncHTTPTransport", "handle_async_request", _httpx_url),
+    ("httpx2", "HTTPTransport", "handle_request", _httpx_url),
+    ("httpx2", "AsyncHTTPTransport", "handle_async_request", _httpx_url),
+    ("aiohttp", "ClientSession", "_request", _aiohttp_url),
+)
+
+
+def is_vcrpys_alone(value: object) -> bool:
+    """Whether a fixture's value is a vcrpy cassette that we have not taken over. Other plugins use those names too."""
+    return hasattr(value, "_before_record_request") and not isinstance(getattr(value, "_persister", None), VcrCassette)
+
+
+def let_past(cassette: Any, is_ours: Callable[[str], bool], patches: Patches) -> None:
+    """Until the patches are undone, this cassette neither plays nor records a URL that is ours."""
+
+    def unless_ours(their_filter: Original, request: Any) -> Any:
+        if is_ours(request.uri):
+            return None
+        return their_filter(request)
+
+    patches.wrap(cassette, "_before_record_request", unless_ours)
+    for module, class_name, method, url_in in _TRANSPORTS:
+        transport_type = getattr(sys.modules.get(module), class_name, None)
+        is_patched_by_vcrpy = hasattr(getattr(transport_type, method, None), "__wrapped__")
+        if is_patched_by_vcrpy:
+            patches.wrap(transport_type, method, _bypass(is_ours, url_in))
+
+
+def _bypass(is_ours: Callable[[str], bool], url_in: Callable[..., object]) -> Callable[..., Any]:
+    def send(through_vcrpy: Any, transport: object, *arguments: Any, **keywords: Any) -> Any:
+        __tracebackhide__ = True
+        if is_ours(str(url_in(*arguments, **keywords))):
+            return through_vcrpy.__wrapped__(transport, *arguments, **keywords)
+        return through_vcrpy(transport, *arguments, **keywords)
+
+    return send
+
+
+def obstacles(failure: str, url: str) -> list[str]:
+    """What kept a failed test's requests from arriving, and the setting that lets them through."""
     if "CannotOverwriteExistingCassette" in failure and url in failure:
-        found.append('vcrpy took a request that was meant for gemini-mock. Give it ignore_hosts=["127.0.0.1"].')
-    return found
+        return ['vcrpy took a request that was meant for gemini-mock. Give it ignore_hosts=["127.0.0.1"].']
+    return []

@@ -30,6 +30,7 @@ class Patches:
         original = getattr(owner, name)
 
         def wrapped(*arguments: Any, **keywords: Any) -> Any:
+            __tracebackhide__ = True
             if self._undone:  # someone else has kept a reference to us
                 return original(*arguments, **keywords)
             return wrapper(original, *arguments, **keywords)

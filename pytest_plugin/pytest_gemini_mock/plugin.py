@@ -22,11 +22,7 @@ def gemini_mock(request: pytest.FixtureRequest, gemini_cassette: Path | str) -> 
     state, item = request.config.stash[_STATE], request.node
     if not isinstance(gemini_cassette, Path | str):
         pytest.fail(f"The fixture gemini_cassette must return a path, not {gemini_cassette!r}.", pytrace=False)
-    try:
-        values = state.settings.of_test(item)
-    except pytest.UsageError as error:
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
-    return state.server.begin(item, values, item.path.parent / gemini_cassette, state.sharing)
+    return state.begin(item, item.path.parent / gemini_cassette)
 
 
 @pytest.fixture
@@ -34,6 +30,12 @@ def gemini_cassette(request: pytest.FixtureRequest) -> Path:
     """The path of this test's cassette. Override it to keep cassettes elsewhere."""
     from .naming import default_cassette
 
+    if request.config.stash[_STATE].takes_over_vcr:
+        from .takeover import cassette_of
+
+        shared = cassette_of(request)
+        if shared:
+            return shared.path
     return default_cassette(request.node)
 
 

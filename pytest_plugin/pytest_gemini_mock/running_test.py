@@ -15,6 +15,8 @@ from .problems import Problems
 from .settings import Values, server_options
 from .sharing import Sharing
 from .summary import Summary, shortened
+from .vcr_cassette import VCR_CASSETTE
+from .vcr_filters import objections
 
 _UNRECORDED_ADVICE = (
     "A replay of this test would miss it. Record again, or keep the error itself with --gemini-record-errors."
@@ -34,6 +36,7 @@ class RunningTest:
         self.stopped_itself = False  # by `pytest.skip` or `pytest.xfail`
         self.has_failed = False  # in some phase, or in some subtest
         self._server, self.values = server, values
+        self.vcr_cassette = item.stash.get(VCR_CASSETTE, None)
         self._id = shared_id(item)
         self._cassette = CassetteTurn(cassette, self._id, scratch)
         self._loaded: set[str] = set()  # the replies and exchanges that came from files
@@ -76,6 +79,8 @@ class RunningTest:
         """Save the recording or set it aside. Returns the problems that have not been reported yet."""
         problems = self.take_problems()
         problems += self.problems.take()  # from a stream that was still being recorded
+        if self.vcr_cassette and self._cassette.may_change:
+            problems += objections(self.vcr_cassette, self._server.unsaved)
         is_sound = not (self.has_failed or problems)
         # A test that stopped itself has shown nothing, so its recording is kept only when the user says so.
         success = is_sound and (self.body_passed or (self.stopped_itself and bool(self.values.get("accept"))))
@@ -112,6 +117,7 @@ class RunningTest:
             options["variant"] = None  # a reshaped reply would change what is sent upstream next
             options["lend_key"] = True
         options["provisional"] = True
+        options["other_hosts"] = values.get("other_hosts", ())
         options["test_name"] = name_in_cassettes(self.item, cassette.path)
         options["shared_cassette"] = not sharing.is_private(self.item, cassette.path, cassette.may_change)
         options["miss_hint"] = shortened(cassette.hint(), self.item.config)

@@ -21,7 +21,9 @@ SETTINGS = SERVER_SETTINGS | {
         "list", "Redirect this host as Google's are. `*` stands for anything.", "GLOB", "live_host"
     ),
     "autouse": OptionInfo("switch", "Cover every test, from before `conftest.py` is imported."),
+    "vcr": OptionInfo("switch", "Answer the Gemini calls of tests that have the `vcr` marker.", page="migrating"),
 }
+_FOR_THE_WHOLE_RUN = ("autouse", "vcr")
 _INI_TYPES: dict[str, Literal["bool", "linelist"]] = {"switch": "bool", "list": "linelist", "paths": "linelist"}
 
 
@@ -107,7 +109,7 @@ def _merged(layers: Iterable[Values]) -> Values:
 
 def _read_marker(marker: pytest.Mark, node: pytest.Item) -> Values:
     where, folder = f"{node.nodeid}: marker gemini_mock", node.path.parent
-    known = [*(name for name in SETTINGS if name != "autouse"), "variants"]
+    known = [*(name for name in SETTINGS if name not in _FOR_THE_WHOLE_RUN), "variants"]
     values: Values = {}
     for name, value in marker.kwargs.items():
         argument = f"{where}({name}=...)"

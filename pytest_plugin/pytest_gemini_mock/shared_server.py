@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -13,6 +12,7 @@ from . import other_plugins, reports
 from .conversation import show_conversation
 from .fixture import GeminiMock
 from .live_hosts import is_live
+from .patches import Patches
 from .problems import Problems
 from .redirection import Redirection, real_keys
 from .running_test import RunningTest
@@ -29,7 +29,7 @@ class SharedServer:
     def __init__(self, values: Values, summary: Summary, scratch: Callable[[], Path]) -> None:
         """`values` are the run's settings, which hold between tests. A worker learns its `scratch` only later."""
         self._values, self._summary, self._scratch = values, summary, scratch
-        self._server = MockServer(listener=self._heard).start()
+        self._server = MockServer(listener=self._heard, verbose=bool(values.get("vcr"))).start()
         self._server.stand_in_for(self._is_live)
         self._redirection: Redirection | None = None
         self._test: RunningTest | None = None
@@ -38,7 +38,9 @@ class SharedServer:
         self._real_keys = real_keys(values)
         self._can_record_into = cache(can_record_into)
 
-    def begin(self, item: pytest.Item, values: Values, cassette: Path, sharing: Sharing) -> GeminiMock:
+    def begin(
+        self, item: pytest.Item, values: Values, cassette: Path, sharing: Sharing, sets_variables: bool
+    ) -> GeminiMock:
         self.release()  # first, since the recorder takes the real key from the environment
         self._real_keys |= real_keys(values)
         named = values.get("named")
@@ -51,7 +53,8 @@ class SharedServer:
             self.idle()
             raise pytest.fail.Exception(shortened(f"gemini-mock: {error}", item.config), pytrace=False) from None
         self._test, self._problems = test, test.problems
-        self._redirect(values, fixture.recording)
+        if sets_variables:
+            self._redirect(values, fixture.recording)
         return fixture
 
     def idle(self, paths: Sequence[Path] = ()) -> None:
@@ -90,6 +93,9 @@ class SharedServer:
     def address(self) -> tuple[str, int]:
         return self._server.address
 
+    def is_at(self, url: str) -> bool:
+        return url.startswith(self._server.url + "/")
+
     def reach(self) -> MockServer:
         return self._server
 
@@ -113,6 +119,9 @@ class SharedServer:
         return is_live(host, values.get("live_hosts", ()))
 
     def _heard(self, entry: Entry) -> None:
+        test = self._test
+        if test and test.vcr_cassette and entry.outcome in ("replayed", "accepted"):
+            test.vcr_cassette.count_a_play()
         if entry.is_problem:
             self._problems.add(entry)
         test_id = "outside any test"
@@ -165,7 +174,7 @@ class SharedServer:
         if test.body_ran and report.passed:  # subtests report while the body is still running
             problems += test.take_shortfalls()
         if report.failed and not self._server.outcomes:
-            reports.annotate(report, other_plugins.obstacles(test.item, report.longreprtext, self._server.url))
+            reports.annotate(report, other_plugins.obstacles(report.longreprtext, self._server.url))
         return problems
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -174,9 +183,19 @@ class SharedServer:
             if report.when == "call":
                 self._test.body_passed = report.passed
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_recording_configure(self, vcr: Any) -> None:
-        other_plugins.hide_from_vcr(vcr, self._server.url)
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: "pytest.FixtureDef[object]", request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        """Let our port past the network block and the cassettes of other plugins."""
+        value = yield
+        if fixturedef.argname == other_plugins.NETWORK_BLOCK_FIXTURE and self._redirection:
+            self._redirection.pass_network_block()
+        if fixturedef.argname in other_plugins.CASSETTE_FIXTURES and other_plugins.is_vcrpys_alone(value):
+            patches = Patches()
+            request.addfinalizer(patches.undo)
+            other_plugins.let_past(value, self.is_at, patches)
+        return value
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,14 +46,15 @@ class Sharing:
 
     def is_private(self, item: pytest.Item, cassette: Path, will_change: bool) -> bool:
         """Whether the cassette is named after this test, and no test names it or a folder that holds it."""
-        if not _is_named_after(cassette, item):
+        if not self._is_named_after(cassette, item, will_change):
             return False
         if self._all_named and _is_among(os.path.realpath(cassette), self._all_named):
             return False
         if not will_change:  # a plain run need not search the disk
             return True
         is_linked = cassette.is_symlink() or os.path.realpath(cassette) in self._link_targets
-        return not is_linked and cassette.name not in self._uncollected_text
+        mention = re.compile(rf"{re.escape(cassette.name)}|[\"']{re.escape(cassette.stem)}[\"']")
+        return not is_linked and not any(map(mention.search, self._uncollected_texts.values()))
 
     def describe(self, usage: SharedUsage) -> None:
         """Add what is needed to decide about the superseded exchanges."""
@@ -68,25 +70,55 @@ class Sharing:
         cassettes = [default_cassette(item) for item in self._collected]
         return {os.path.realpath(cassette) for cassette in cassettes if os.path.islink(cassette)}  # noqa: PTH114
 
+    def _is_named_after(self, cassette: Path, item: pytest.Item, will_change: bool) -> bool:
+        """By our own scheme, or by that of vcrpy's plugins, if no other test would get the same name from it."""
+        if cassette == default_cassette(item):
+            return True
+        name = _vcr_name(item)
+        if _without_odd_characters(cassette.stem) != name:
+            return False
+        namesakes = self._modules_by_vcr_name[name]
+        if item.path.stem in cassette.parts:
+            return namesakes.count(item.path) == 1
+        if len(namesakes) > 1:  # pytest-vcr has one folder for all modules
+            return False
+        if not will_change:
+            return True
+        definition = f"def {item.name.partition('[')[0]}("
+        return not any(definition in text for file, text in self._uncollected_texts.items() if file != item.path)
+
     @cached_property
-    def _uncollected_text(self) -> str:
+    def _modules_by_vcr_name(self) -> defaultdict[str, list[Path]]:
+        modules = defaultdict(list)
+        for item in self._collected:
+            modules[_vcr_name(item)].append(item.path)
+        return modules
+
+    @cached_property
+    def _uncollected_texts(self) -> dict[Path, str]:
         """Of the files that may hold a marker which pytest has not shown us."""
         whole_modules = tests_by_module(self._config, self._collected)
-        texts = [_text_of(file) for file in _python_files(self._config) if str(file) not in whole_modules]
-        return "\n".join(text for text in texts if "gemini_mock" in text)
+        texts = {file: _text_of(file) for file in _python_files(self._config) if str(file) not in whole_modules}
+        return {file: text for file, text in texts.items() if "gemini_mock" in text or "vcr" in text}
 
     @cached_property
     def _all_named(self) -> set[str]:
         return {path for item in self._collected for path in self._named_by(item)}
 
     def _named_by(self, item: pytest.Item) -> list[str]:
+        """Real paths, and bare file names for the markers of pytest-recording, whose folder only a fixture knows."""
+        named = [Path(path).name for marker in item.iter_markers("vcr") for path in map(str, marker.args)]
+        for marker in item.iter_markers("default_cassette"):
+            named += [Path(f"{name}{suffix}").name for name in marker.args for suffix in ("", ".yaml", ".json")]
         with suppress(pytest.UsageError):  # the test itself reports its bad marker
-            return [os.path.realpath(path) for path in self._settings.of_test(item).get("paths", ())]
-        return []
+            named += [os.path.realpath(path) for path in self._settings.of_test(item).get("paths", ())]
+        return named
 
     def _uses_the_plugin(self, item: pytest.Item) -> bool:
-        asks = "gemini_mock" in getattr(item, "fixturenames", ()) or item.get_closest_marker("gemini_mock")
-        return bool(asks or self._settings.of_run.get("autouse"))
+        values = self._settings.of_run
+        if values.get("autouse") or (values.get("vcr") and item.get_closest_marker("vcr")):
+            return True
+        return bool("gemini_mock" in getattr(item, "fixturenames", ()) or item.get_closest_marker("gemini_mock"))
 
 
 def remove_what_no_test_needs(config: pytest.Config, usage: SharedUsage, whole_modules: set[str]) -> list[str]:
@@ -109,12 +141,16 @@ def remove_what_no_test_needs(config: pytest.Config, usage: SharedUsage, whole_m
     return notes
 
 
-def _is_named_after(cassette: Path, item: pytest.Item) -> bool:
-    """By our own scheme, or by any that has the test's module, classes and name in the path."""
-    if cassette == default_cassette(item):
-        return True
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    return cassette.stem == ".".join([*classes, item.name]) and item.path.stem in cassette.parts
+def _vcr_name(item: pytest.Item) -> str:
+    test_class = getattr(item, "cls", None)
+    if test_class:
+        return _without_odd_characters(f"{test_class.__name__}.{item.name}")
+    return _without_odd_characters(item.name)
+
+
+def _without_odd_characters(name: str) -> str:
+    """Those that pytest-recording replaces in a file's name."""
+    return re.sub(r"""[<>?%*:|"'/\\]""", "-", name)
 
 
 def _may_exist(cassette: Path, usage: SharedUsage, whole_modules: set[str], test_name: str) -> bool:
@@ -126,7 +162,7 @@ def _may_exist(cassette: Path, usage: SharedUsage, whole_modules: set[str], test
 
 
 def _is_among(path: str, files_and_folders: set[str]) -> bool:
-    return any(str(each) in files_and_folders for each in (path, *Path(path).parents))
+    return any(str(each) in files_and_folders for each in (path, Path(path).name, *Path(path).parents))
 
 
 def _comes_from_a_fixture(path: str, usage: SharedUsage) -> bool:

@@ -13,6 +13,7 @@ from .settings import Settings
 
 # Every pytest run in the environment loads this module, so the rest is imported on first use.
 if TYPE_CHECKING:
+    from .fixture import GeminiMock
     from .shared_server import SharedServer
     from .sharing import Sharing
     from .summary import Summary
@@ -24,11 +25,16 @@ class PluginState:
     def __init__(self, config: pytest.Config, arguments: object) -> None:
         self.settings = Settings(config, arguments)
         self.autouse = bool(self.settings.of_run.get("autouse"))
+        self.takes_over_vcr = bool(self.settings.of_run.get("vcr"))
         self.collected: list[pytest.Item] = []
         self._config = config
         self._server: SharedServer | None = None
         self._summary: Summary | None = None
         config.add_cleanup(self._close)
+        if self.takes_over_vcr:
+            from .takeover import Takeover
+
+            config.pluginmanager.register(Takeover(self), "gemini_mock_takeover")
         if self.autouse:
             self._cover_imports()
         elif self.settings.of_run.get("record", "none") != "none":
@@ -45,6 +51,10 @@ class PluginState:
 
             self._server = SharedServer(self.settings.of_run, self.summary, lambda: self.scratch)
             self._config.pluginmanager.register(self._server, "gemini_mock_server")
+        return self._server
+
+    @property
+    def running_server(self) -> "SharedServer | None":
         return self._server
 
     @property
@@ -69,6 +79,18 @@ class PluginState:
         if from_controller:
             return Path(from_controller)
         return Path(gettempdir(), f"gemini-mock-{os.urandom(8).hex()}")
+
+    def begin(self, item: pytest.Item, cassette: Path, *, sets_variables: bool = True) -> "GeminiMock":
+        """Ready the server for this test."""
+        try:
+            values = self.settings.of_test(item)
+        except pytest.UsageError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if self.takes_over_vcr:
+            from .takeover import with_vcr_settings
+
+            values = with_vcr_settings(values, item)
+        return self.server.begin(item, values, cassette, self.sharing, sets_variables)
 
     def finish(self, session: pytest.Session) -> None:
         if self._server:

@@ -115,6 +115,10 @@ class Library:
     def is_in_own_cassette(self, recording: Recording) -> bool:
         return recording.exchange.path == self._own_cassette or self.draft.holds(recording)
 
+    def is_for_another_recorder(self, exchange: Exchange) -> bool:
+        host, _ = gemini_cassettes.split_url(exchange.url)
+        return host in self._options.other_hosts
+
     def is_for_other_tests(self, recording: Recording) -> bool:
         users = notes.users_of(recording.exchange)
         return bool(users and self._options.test_name) and self._options.test_name not in users
@@ -159,6 +163,7 @@ class Library:
         """Those whose requests `accept` can rewrite, in the order in which it takes them."""
         cassettes = [cassette for volume in self._volumes for cassette in volume.cassettes]
         saved = [each for cassette in cassettes if cassette.format == "vcrpy" for each in cassette.exchanges]
+        saved = [each for each in saved if not self.is_for_another_recorder(each)]
         exchanges = [*saved, *self.draft.exchanges]
         if self.draft.replaces_cassette:
             exchanges = [*self.draft.exchanges, *saved]

@@ -54,6 +54,13 @@ class RunFiles:
     def notices(self) -> list[str]:
         return self._notices + self.library.notices
 
+    def unsaved(self, namespaces: Namespaces) -> list[Exchange]:
+        if self.recorder:
+            return self.recorder.writer.unsaved
+        plays = namespaces.plays
+        from_draft = filter(self.library.draft.holds, plays.played)
+        return [recording.exchange for recording in (*plays.accepted.values(), *from_draft)]
+
     def finish(self, namespaces: Namespaces, success: bool, is_complete: bool) -> Saved:
         """Only the first call does anything. The recorder must have no call in flight."""
         saved = Saved()

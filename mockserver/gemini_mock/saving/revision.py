@@ -51,7 +51,7 @@ class Revision:
     def supersede_unplayed(self) -> None:
         used = set(self._used.values())
         for exchange in self.old:
-            if exchange.index not in used:
+            if exchange.index not in used and not self._library.is_for_another_recorder(exchange):
                 self._supersede(exchange.index)
 
     def accept_requests(self) -> None:
@@ -68,7 +68,7 @@ class Revision:
             for index in self._played:
                 self._set_users(index, {*notes.users_of(self._current(index)), self._test_name})
         for exchange in self.old:
-            if exchange.index not in self._changes.removed:
+            if exchange.index not in self._changes.removed and not self._library.is_for_another_recorder(exchange):
                 self._remove_credentials(exchange.index)
         return self._changes
 
