@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPConnection
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -23,6 +24,7 @@ LOOKUP = {"name": "lookup", "parameters": {"type": "object", "properties": {"key
 
 RECORDINGS = Path(os.environ.get("GEMINI_MOCK_RECORDINGS", "/nonexistent"))
 needs_recordings = pytest.mark.skipif(not RECORDINGS.is_dir(), reason="GEMINI_MOCK_RECORDINGS names no folder")
+needs_sdk_3 = pytest.mark.skipif(version("google-genai").startswith("2."), reason="Python 3.10 has only google-genai 2")
 
 
 @cache

@@ -12,7 +12,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from pydantic import BaseModel, TypeAdapter
 
 from gemini_mock.protocol.variants import VARIANTS
-from support import INTERACTIONS, LOOKUP, MODEL, RECORDINGS, chat, interact, send, user
+from support import INTERACTIONS, LOOKUP, MODEL, RECORDINGS, chat, interact, needs_sdk_3, send, user
 
 DISCOVERY = RECORDINGS.parent / "refusals" / "discovery.v1beta.json"
 DEVELOPER_MODELS = "/v1beta/models"
@@ -110,7 +110,8 @@ def test_generate_content_fits_the_sdks_types(server, variant, models):
     for document in generated_documents(server, variant, models, CONTINUED):
         if models == DEVELOPER_MODELS:
             document["usageMetadata"].pop("serviceTier", None)  # in the discovery document, but not in the SDK
-        with warnings.catch_warnings(action="error"):  # the SDK only warns of an unknown enum value
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # the SDK only warns of an unknown enum value
             types.GenerateContentResponse.model_validate_json(json.dumps(document))
 
 
@@ -190,6 +191,7 @@ def with_required_fields(event):
     return event
 
 
+@needs_sdk_3
 @pytest.mark.parametrize("variant", variants_of("interactions"))
 def test_interactions_fit_the_sdks_types(server, variant):
     def ask(model):

@@ -12,7 +12,7 @@ from gemini_mock.protocol.models import UNKNOWN, Feature, Models
 from gemini_mock.protocol.tables import table
 from gemini_mock.protocol.wire import HttpRequest
 from gemini_mock.rules import Case, Ledger, ignored_settings, judge_model
-from support import INTERACTIONS, ROOT, chat, generate, interact, send, user
+from support import INTERACTIONS, ROOT, chat, generate, interact, needs_sdk_3, send, user
 
 VERTEX = "/v1/projects/p/locations/global"
 BODY = {"contents": [user("Hi")]}
@@ -23,6 +23,7 @@ def case_of(method, path, body=b""):
     return Case(request, Models().get(request.model or request.route.name), Ledger(), b"")
 
 
+@needs_sdk_3
 def test_every_model_in_googles_sdk_has_a_row():
     names = get_args(get_args(SdkModel)[0])
     assert len(names) >= 43

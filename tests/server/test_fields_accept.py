@@ -17,7 +17,18 @@ from google.genai._gaos.types import interactions
 
 from gemini_mock.protocol.routes import route_of
 from gemini_mock.rules.parsing.checking import find_violations
-from support import CHAT, INTERACTIONS, MODEL, RECORDINGS, generate_path, needs_recordings, send, send_row, user
+from support import (
+    CHAT,
+    INTERACTIONS,
+    MODEL,
+    RECORDINGS,
+    generate_path,
+    needs_recordings,
+    needs_sdk_3,
+    send,
+    send_row,
+    user,
+)
 
 # The body's type on the routes that hold no conversation.
 ROOTS = {
@@ -246,6 +257,7 @@ def messages_in(value, path=""):
                 yield from messages_in(item, inner)
 
 
+@needs_sdk_3
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("vertex", [False, True], ids=["developer", "vertex"])
 def test_what_the_sdk_builds_passes_until_a_fault_is_planted(server, vertex):

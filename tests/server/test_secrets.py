@@ -13,7 +13,19 @@ import pytest
 
 from gemini_mock import MockServer
 from stand_ins import stand_in
-from support import CHAT, INTERACTIONS, MODEL, ROOT, generate_path, model, sdk_client, send, text_reply, user
+from support import (
+    CHAT,
+    INTERACTIONS,
+    MODEL,
+    ROOT,
+    generate_path,
+    model,
+    needs_sdk_3,
+    sdk_client,
+    send,
+    text_reply,
+    user,
+)
 
 SLOT = "@SECRET@"
 GENERATE = generate_path()
@@ -150,8 +162,10 @@ def leaked(secrets, text):
     return [name for name, secret in secrets.items() if secret in text]
 
 
+@needs_sdk_3
 def test_every_field_that_the_sdk_calls_sensitive_is_planted():
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         package = importlib.import_module("google.genai._gaos.types")
         modules = [
             importlib.import_module(each.name)
@@ -198,6 +212,7 @@ def test_no_planted_secret_is_saved_or_shown_and_each_call_replays(live, tmp_pat
 
 INNER_TESTS = """
 import json, os, pathlib
+from support import needs_sdk_3
 from support import send
 
 def send_all(server, name):

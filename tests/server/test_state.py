@@ -3,7 +3,7 @@
 import pytest
 
 from gemini_cassettes import Bounded
-from support import INTERACTIONS, MODEL, generate, interact, sdk_client, send
+from support import INTERACTIONS, MODEL, generate, interact, needs_sdk_3, sdk_client, send
 
 
 @pytest.fixture
@@ -68,6 +68,7 @@ def test_a_cut_stream_resumes_from_its_last_event(server, client):
     assert send(server, f"{INTERACTIONS}/{before[0].interaction.id}?last_event_id=event_1").status == 400
 
 
+@needs_sdk_3
 @pytest.mark.parametrize("store", [True, False])
 def test_the_sdk_continues_by_itself(server, client, store):
     server.reply(when={"text": "long"}, text="First half, ", finish="CONTINUATION")

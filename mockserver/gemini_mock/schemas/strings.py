@@ -100,7 +100,7 @@ def matching(pattern: str, budget: Budget, shortest: int, longest: int) -> Itera
 
     readable = _UNICODE_CLASS.sub(lambda found: _MEMBERS.get(found[1], "a"), portable(pattern))
     readable = _NAMED_GROUP.sub("(?P<", readable)
-    chooser = _Chooser(budget, shortest)
+    chooser = _Chooser(budget=budget, shortest=shortest)
     writer = Xeger(chooser)
     fruitless = 0
     while fruitless < _MOST_FRUITLESS_ATTEMPTS:
@@ -125,7 +125,8 @@ class _TooLong(Exception):
 class _Chooser(Random):
     """Makes rstr's choices: readable characters, and repeats that suit the length, the same on every run."""
 
-    def __init__(self, budget: Budget, shortest: int) -> None:
+    # By keyword only, since Python 3.10's `Random.__new__` takes a positional argument for a seed.
+    def __init__(self, *, budget: Budget, shortest: int) -> None:
         super().__init__(0)
         self._budget = budget
         self._shortest = shortest
