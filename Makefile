@@ -63,7 +63,7 @@ mutation: $(READY)
 
 # These two need Linux, wrk and Node.
 bench: $(READY)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: $(READY)
 	$(BIN)/python -m benchmarks soak

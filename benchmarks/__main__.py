@@ -2,6 +2,7 @@
 
 import compileall
 import sys
+import sysconfig
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,16 +11,32 @@ import click
 
 from .measuring import Bench, Failed
 from .report import header
-from .sections import loading, plugin, recording, release, replay, scaling, scripted, soak, startup
+from .sections import (
+    clients,
+    loading,
+    overhead,
+    paths,
+    plugin,
+    recording,
+    release,
+    replay,
+    scaling,
+    scripted,
+    soak,
+    startup,
+)
 
 DEFAULT = {
-    "replay": replay,
-    "release": release,
+    "clients": clients,
+    "paths": paths,
+    "overhead": overhead,
     "scripted": scripted,
-    "pytest": plugin,
-    "loading": loading,
+    "replay": replay,
     "startup": startup,
+    "plugin": plugin,
+    "loading": loading,
     "recording": recording,
+    "release": release,
     "scaling": scaling,
 }
 SECTIONS = {**DEFAULT, "soak": soak}
@@ -31,7 +48,7 @@ SECTIONS = {**DEFAULT, "soak": soak}
 def main(sections: tuple[str, ...], quick: bool) -> None:
     """Measure gemini-mock beside its peers, and print Markdown tables.
 
-    With no section named, runs all but `soak`. Needs Linux, wrk and npm; the peers are installed in .cache/bench.
+    With no section named, runs all but `soak`. Needs Linux, wrk, npm and cargo; the peers go in .cache/bench.
     Exits with 1 if a section could not run or got a wrong reply. A missed speed target shows in its table only.
     """
     if sys.platform != "linux":
@@ -55,9 +72,10 @@ def _run(name: str, quick: bool) -> bool:
 
 
 def _compile_bytecode() -> None:
-    """An editable install has none, and without it imports take two to three times as long."""
+    """An editable install has none, nor has one by uv, and without it imports take two to three times as long."""
     for package in ("gemini_cassettes", "gemini_mock", "pytest_gemini_mock", "benchmarks"):
         compileall.compile_dir(Path(find_spec(package).origin).parent, quiet=1)
+    compileall.compile_dir(sysconfig.get_path("purelib"), quiet=2)
 
 
 main(prog_name="python -m benchmarks")

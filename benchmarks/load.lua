@@ -1,5 +1,6 @@
 -- For wrk: asks every loaded question in turn, never in the same bytes, and checks each reply.
--- Arguments: the body (with %06d for the question), how many questions, events in a reply, and the run's number.
+-- Arguments: the body, how many questions, events in a reply, and the run's number.
+-- The body has %06d for the question, and after that it may have %d for the request.
 
 local STRIDE = 1999 -- a prime, so that even a short run reaches both ends of a list that is scanned
 
@@ -39,7 +40,7 @@ function request()
   sent = sent + 1
   local number = sent * STRIDE % questions
   awaited[number] = (awaited[number] or 0) + 1
-  return wrk.format("POST", nil, nil, template:format(number) .. run .. blanks(sent, 24))
+  return wrk.format("POST", nil, nil, template:format(number, sent) .. run .. blanks(sent, 24))
 end
 
 -- wrk does not say which request a reply is for, so it must be the whole answer to one that is in flight.

@@ -36,8 +36,9 @@ def tool(name: str) -> str:
 def output_of(*command: object, **options: Any) -> str:
     words = [str(word) for word in command]
     options.setdefault("env", environment())
+    options.setdefault("timeout", TIMEOUT)
     try:
-        done = subprocess.run(words, capture_output=True, text=True, timeout=TIMEOUT, **options)
+        done = subprocess.run(words, capture_output=True, text=True, **options)
     except subprocess.TimeoutExpired as error:
         raise Failed(str(error)) from None
     said = (done.stdout + done.stderr)[-2000:]

@@ -67,7 +67,8 @@ def header(quick: bool) -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     ours = [f"{name} {version(name)}" for name in ("gemini-mock", "uvicorn", *peers.SHARED)]
-    theirs = [f"{name} {pinned}" for name, pinned in {"aimock": peers.AIMOCK, **peers.PYTHON}.items()]
+    versions = {"aimock": peers.AIMOCK, "llmposter": peers.LLMPOSTER, **peers.PYTHON}
+    theirs = [f"{name} {pinned}" for name, pinned in versions.items()]
     if shutil.which("node"):
         theirs.append(f"Node {output_of('node', '--version').strip().lstrip('v')}")
     lines = [

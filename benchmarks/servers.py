@@ -68,5 +68,9 @@ def aimock(file: Path) -> Server:
     return Server(file.parent, *peers.aimock(), "--host", HOST, "--fixtures", file, "--log-level", "warn")
 
 
+def llmposter(file: Path) -> Server:
+    return Server(file.parent, peers.llmposter(), "--bind", HOST, "--fixtures", file)
+
+
 def bare(folder: Path) -> Server:
     return Server(folder, *program("bare_server"))

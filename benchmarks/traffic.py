@@ -79,7 +79,7 @@ def text_of(body: bytes) -> str:
     return "".join(part.get("text", "") for part in parts_of(body))
 
 
-def write_cassette(file: Path, count: int, path: str = UNARY) -> Path:
+def write_cassette(file: Path, count: int, path: str = UNARY, first: int = 0) -> Path:
     content_type = "application/json" if path == UNARY else "text/event-stream"
     exchanges = [
         {
@@ -95,7 +95,7 @@ def write_cassette(file: Path, count: int, path: str = UNARY) -> Path:
                 "body": {"string": reply(number, path).decode()},
             },
         }
-        for number in range(count)
+        for number in range(first, first + count)
     ]
     return write(file, {"interactions": exchanges, "version": 1})
 
@@ -107,6 +107,14 @@ def write_script(file: Path, *replies: dict) -> Path:
 def write_aimock_fixtures(file: Path, count: int) -> Path:
     fixtures = [
         {"match": {"userMessage": question(number)}, "response": {"content": answer(number)}, "chunkSize": _CHUNK}
+        for number in range(count)
+    ]
+    return write(file, {"fixtures": fixtures})
+
+
+def write_llmposter_fixtures(file: Path, count: int) -> Path:
+    fixtures = [
+        {"match": {"user_message": question(number)}, "response": {"content": answer(number)}}
         for number in range(count)
     ]
     return write(file, {"fixtures": fixtures})

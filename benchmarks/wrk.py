@@ -17,8 +17,11 @@ METHOD = (
     " No two requests are the same bytes, and every reply is checked."
 )
 
+# Bodies for load.lua, which fills in the question's number and then the request's. It varies the white space of both.
+AS_RECORDED = traffic.request(0).decode().replace("000000", "%06d")
+REWORDED = traffic.prompt(f"{traffic.question(0)} (Call %d)").decode().replace("000000", "%06d")
+
 _SCRIPT = Path(__file__).with_name("load.lua")
-_TEMPLATE = traffic.request(0).decode().replace("000000", "%06d")
 _runs = count()
 
 
@@ -29,21 +32,21 @@ class Result:
     reply_bytes: int
 
 
-def race(bench: Bench, path: str, questions: int, *servers: Server) -> list[Result]:
+def race(bench: Bench, path: str, questions: int, *servers: Server, template: str = AS_RECORDED) -> list[Result]:
     sizes = [len(server.ask(questions - 1, path)[0]) for server in servers]
-    for server in servers:
-        _load(server, path, questions, seconds=1)  # lets Node compile its hot code
-    seconds = 1 if bench.quick else 2
-    taken = bench.samples(*(partial(_load, server, path, questions, seconds) for server in servers), rounds=5)
+    loads = [partial(_load, server, path, questions, template) for server in servers]
+    for load in loads:
+        load()  # lets Node compile its hot code
+    taken = bench.samples(*loads, rounds=7)
     return [Result(*map(median, zip(*runs, strict=True)), size) for runs, size in zip(taken, sizes, strict=True)]
 
 
-def _load(server: Server, path: str, questions: int, seconds: int) -> tuple[float, float]:
+def _load(server: Server, path: str, questions: int, template: str) -> tuple[float, float]:
     headers = [f"--header={name}: {value}" for name, value in traffic.HEADERS.items()]
-    options = "--threads=1", "--connections=16", f"--duration={seconds}s", f"--script={_SCRIPT}", *headers
+    options = "--threads=1", "--connections=16", "--duration=1s", f"--script={_SCRIPT}", *headers
     events = traffic.EVENTS if path == traffic.STREAM else 0
     cpu_before = server.cpu_ms()
-    output = output_of(tool("wrk"), *options, server.url + path, "--", _TEMPLATE, questions, events, next(_runs))
+    output = output_of(tool("wrk"), *options, server.url + path, "--", template, questions, events, next(_runs))
     cpu = server.cpu_ms() - cpu_before
     *figures, example = output.partition("result: ")[2].split(" ", 3)
     requests, microseconds, failures = map(int, figures)
