@@ -5,13 +5,15 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
 
+_SENTENCE = re.compile(r"[^.\n]+[.\n]*\s*|[.\n]\s*")
 _WORD_OR_SIGN = re.compile(r"\w+\s*|\W\s*")
 _LETTERS = re.compile(r"\w*")
 _LETTERS_AND_SPACE = re.compile(r"\w*\s*")
 _LONGEST_WORD = 30  # a longer run of letters is data, such as base64, and may be cut anywhere
 # Aligning takes quadratic time, so past these limits all that lies between the first change and the last is one edit.
-_MOST_CHARACTERS_ALIGNED = 50_000
-_MOST_WORDS_ALIGNED = 5000
+_MOST_CHARACTERS_ALIGNED = 200_000
+_MOST_SENTENCES_ALIGNED = 2000
+_MOST_WORDS_ALIGNED = 500
 _SHORTEST_GAP = 12  # edits with fewer equal characters between them read better as one
 
 
@@ -42,17 +44,44 @@ def common_prefix_length(first: str, second: str) -> int:
 
 
 def edits_between(old: str, new: str) -> list[Edit]:
-    start, end = shared_ends(old, new)
-    start -= _rest_of_word(_LETTERS, old[:start][::-1])
-    end -= _rest_of_word(_LETTERS_AND_SPACE, old[len(old) - end :])
-    whole = Edit(slice(start, len(old) - end), slice(start, len(new) - end))
-    old_middle, new_middle = old[whole.old], new[whole.new]
-    if max(len(old_middle), len(new_middle)) > _MOST_CHARACTERS_ALIGNED:
-        return [whole]
-    old_words, new_words = _WORD_OR_SIGN.findall(old_middle), _WORD_OR_SIGN.findall(new_middle)
-    if max(len(old_words), len(new_words)) > _MOST_WORDS_ALIGNED:
-        return [whole]
-    return _aligned(old_words, new_words, start)
+    """Sentences are aligned first and then the words of those that changed, which keeps each alignment small."""
+    whole = Edit(slice(0, len(old)), slice(0, len(new)))
+    edits: list[Edit] = []
+    for passage in _aligned(old, new, whole, _SENTENCE, _MOST_SENTENCES_ALIGNED):
+        for edit in _aligned(old, new, passage, _WORD_OR_SIGN, _MOST_WORDS_ALIGNED):
+            if edits and edit.old.start - edits[-1].old.stop < _SHORTEST_GAP:
+                previous = edits.pop()
+                edit = Edit(slice(previous.old.start, edit.old.stop), slice(previous.new.start, edit.new.stop))
+            edits.append(edit)
+    return edits
+
+
+def _aligned(old: str, new: str, within: Edit, piece: re.Pattern[str], most_pieces: int) -> list[Edit]:
+    """The runs of pieces that differ inside a larger edit."""
+    within = _without_shared_ends(old, new, within)
+    old_text, new_text = old[within.old], new[within.new]
+    if max(len(old_text), len(new_text)) > _MOST_CHARACTERS_ALIGNED:
+        return [within]
+    old_pieces, new_pieces = piece.findall(old_text), piece.findall(new_text)
+    if max(len(old_pieces), len(new_pieces)) > most_pieces:
+        return [within]
+    old_offsets = list(accumulate(map(len, old_pieces), initial=within.old.start))
+    new_offsets = list(accumulate(map(len, new_pieces), initial=within.new.start))
+    edits = []
+    for action, old_from, old_to, new_from, new_to in SequenceMatcher(None, old_pieces, new_pieces).get_opcodes():
+        if action != "equal":
+            old_run = slice(old_offsets[old_from], old_offsets[old_to])
+            new_run = slice(new_offsets[new_from], new_offsets[new_to])
+            edits.append(Edit(old_run, new_run))
+    return edits
+
+
+def _without_shared_ends(old: str, new: str, edit: Edit) -> Edit:
+    old_text = old[edit.old]
+    start, end = shared_ends(old_text, new[edit.new])
+    start -= _rest_of_word(_LETTERS, old_text[:start][::-1])
+    end -= _rest_of_word(_LETTERS_AND_SPACE, old_text[len(old_text) - end :])
+    return Edit(slice(edit.old.start + start, edit.old.stop - end), slice(edit.new.start + start, edit.new.stop - end))
 
 
 def _rest_of_word(pattern: re.Pattern[str], text: str) -> int:
@@ -62,18 +91,3 @@ def _rest_of_word(pattern: re.Pattern[str], text: str) -> int:
     if found.end() > _LONGEST_WORD:
         return 0
     return found.end()
-
-
-def _aligned(old_words: list[str], new_words: list[str], start: int) -> list[Edit]:
-    old_offsets = list(accumulate(map(len, old_words), initial=start))
-    new_offsets = list(accumulate(map(len, new_words), initial=start))
-    edits: list[Edit] = []
-    for action, old_from, old_to, new_from, new_to in SequenceMatcher(None, old_words, new_words).get_opcodes():
-        if action == "equal":
-            continue
-        old_start, new_start = old_offsets[old_from], new_offsets[new_from]
-        if edits and old_start - edits[-1].old.stop < _SHORTEST_GAP:
-            previous = edits.pop()
-            old_start, new_start = previous.old.start, previous.new.start
-        edits.append(Edit(slice(old_start, old_offsets[old_to]), slice(new_start, new_offsets[new_to])))
-    return edits
