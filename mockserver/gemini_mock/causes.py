@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from gemini_cassettes import PLACEHOLDER
+
 from .engine.differences import Difference
 from .engine.entry import Entry
 from .protocol.wire import dump_sorted_json
@@ -47,6 +49,10 @@ class StaleRequest(NamedTuple):
     @property
     def place(self) -> str:
         return ", ".join(filter(None, [self.test, self.source]))
+
+    def hiding(self, secret: str) -> "StaleRequest":
+        changes = [change._replace(text=change.text.replace(secret, PLACEHOLDER)) for change in self.changes]
+        return self._replace(changes=tuple(changes))
 
     def as_data(self) -> tuple[Any, ...]:
         """Plain values, for one process to send to another."""

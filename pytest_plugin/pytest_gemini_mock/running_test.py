@@ -138,7 +138,7 @@ class RunningTest:
         if self.values.get("judge_as") and outcomes:
             facts["judged_as"].add(self.values["judge_as"])
         if "missed" in outcomes and self.has_failed:
-            summary.misses += self._misses.misses
+            summary.add_misses(self._misses.misses)
             summary.next_steps[self._id] = self._misses.next_step(cassette)
         if "accepted" in outcomes and not saved.changed:
             facts["notes"].add(f"{self._id} did not pass, so its new requests were not saved.")

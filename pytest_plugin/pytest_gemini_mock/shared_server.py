@@ -36,6 +36,7 @@ class SharedServer:
         self._problems = Problems()  # the running test's, or else those that belong to no test
         self._is_idle = False
         self._real_keys = real_keys(values)
+        summary.real_keys = self._real_keys  # the same set, which later tests add to
         self._can_record_into = cache(can_record_into)
 
     def begin(
@@ -128,7 +129,7 @@ class SharedServer:
         if self._test:
             test_id = self._test.item.nodeid
         if entry.outcome == "accepted":
-            self._summary.accepted.append(StaleRequest.of(entry, test_id))
+            self._summary.add_accepted(StaleRequest.of(entry, test_id))
         elif entry.explanation and not entry.is_problem:
             self._summary.facts["notes"].add(entry.report())
         for rule, text in entry.warnings.items():

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import pytest
 
+import gemini_mock
 from gemini_mock import StaleRequest, by_cause, printable
 
 from . import orphans
@@ -38,6 +39,7 @@ class Summary:
         self.facts: defaultdict[Topic, set[str]] = defaultdict(set)
         self.tests: dict[str, list[str]] = {}  # by module, for those that were collected whole
         self.shared_usage = SharedUsage()
+        self.real_keys: Collection[str] = ()  # this process's, which no other is told
         self.misses: list[Miss] = []  # those that failed a test
         self.accepted: list[StaleRequest] = []
         self.next_steps: dict[str, str] = {}  # for each test that missed
@@ -45,6 +47,19 @@ class Summary:
 
     def add_warning(self, rule: str, text: str, test_id: str) -> None:
         self._warnings.add((rule, text, test_id))
+
+    def add_accepted(self, request: StaleRequest) -> None:
+        self.accepted.append(self._without_keys(request))
+
+    def add_misses(self, misses: list[Miss]) -> None:
+        self.misses += [miss._replace(request=self._without_keys(miss.request)) for miss in misses]
+
+    def _without_keys(self, request: StaleRequest) -> StaleRequest:
+        """As `reports.hide` does for a test's own report."""
+        for key in self.real_keys:
+            if len(key) >= gemini_mock.SHORTEST_CREDENTIAL:
+                request = request.hiding(key)
+        return request
 
     def as_data(self) -> dict[str, Any]:
         """Plain values, for xdist to carry."""

@@ -160,3 +160,20 @@ def test_a_test_that_passes_looks_at_no_neighbour(project, monkeypatch):
             ask()
     """)
     project.run().assert_outcomes(passed=1)
+
+
+def test_the_summary_hides_a_real_key_that_was_read_at_import(project, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-real-key-0123456789")
+    for number in range(2):
+        write_cassette(project.cassette(f"test_it[{number}]"), exchange("Old", "Yes."))
+    project.tests("""
+        KEY = os.environ["GEMINI_API_KEY"]
+
+        @pytest.mark.parametrize("number", range(2))
+        def test_it(gemini_mock, number):
+            ask(KEY)
+    """)
+    for flags in [(), ("--gemini-accept",)]:
+        summary = project.run(*flags).stdout.str().partition(", by cause:")[2]
+        assert 'sent:     "REDACTED"' in summary
+        assert "a-real-key" not in summary
