@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .causes import StaleRequest, by_cause
     from .engine.differences import Difference
     from .engine.entry import Entry
+    from .engine.stamps import Stamps
     from .errors import MockError
     from .option_checks import check_options
     from .options import OPTIONS, OptionInfo
@@ -41,6 +42,7 @@ _MODULES = {
     "SHORTEST_CREDENTIAL": "gemini_cassettes.redaction",
     "Saved": ".saving.result",
     "StaleRequest": ".causes",
+    "Stamps": ".engine.stamps",
     "VARIANTS": ".protocol.variants",
     "by_cause": ".causes",
     "can_record_into": ".saving.files",
@@ -67,6 +69,7 @@ __all__ = [
     "OptionInfo",
     "Saved",
     "StaleRequest",
+    "Stamps",
     "Step",
     "by_cause",
     "can_record_into",

@@ -37,7 +37,6 @@ def address_variables(url: str) -> dict[str, str]:
         "GOOGLE_GEMINI_BASE_URL": url + VERTEX_PATH,
         "GOOGLE_VERTEX_BASE_URL": url + VERTEX_PATH,
         "GEMINI_API_BASE": f"{url}/v1beta",
-        **proxy_exceptions(),
     }
 
 

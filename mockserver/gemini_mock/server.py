@@ -19,7 +19,14 @@ from .engine.playback import Playback
 from .engine.rehearsal import Forecast, forecast_of_run
 from .engine.session import Setup
 from .engine.volumes import Volumes
-from .environment import DUMMY_KEY, address_variables, dummy_credentials, is_loopback, quiet_key_variables
+from .environment import (
+    DUMMY_KEY,
+    address_variables,
+    dummy_credentials,
+    is_loopback,
+    proxy_exceptions,
+    quiet_key_variables,
+)
 from .errors import MockError
 from .http.app import App, Loaded
 from .http.server_thread import ServerThread
@@ -137,7 +144,7 @@ class MockServer:
     def env(self) -> dict[str, str]:
         """The variables that point clients here. They include dummy credentials unless real ones are needed."""
         options = self._files.options
-        variables = address_variables(self.url)
+        variables = address_variables(self.url) | proxy_exceptions()
         if options.key_from or not self.recording:
             variables |= dummy_credentials(options.api_key or DUMMY_KEY, quiet_key_variables())
         if self._tls:

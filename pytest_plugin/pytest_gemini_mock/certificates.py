@@ -11,7 +11,9 @@ import threading
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
+
+import gemini_mock
 
 from .patches import Original, Patches
 
@@ -19,7 +21,15 @@ _SMALLEST_BUNDLE = 32_000  # bytes; a file with a few certificates loads at once
 # Every handshake starts in one of the first two, which `SSLSocket` and `SSLObject` call. The others read the store.
 _NEED_CERTIFICATES = ("_wrap_socket", "_wrap_bio", "get_ca_certs", "cert_store_stats")
 
-_good_bundles: dict[str, bytes] = {}  # by path, the content that last loaded without an error
+
+class _Bundle(NamedTuple):
+    """A file that has loaded without an error."""
+
+    stamps: "gemini_mock.Stamps"
+    content: bytes
+
+
+_bundles: dict[str, _Bundle] = {}  # by path
 
 
 def put_off_loading(patches: Patches) -> None:
@@ -29,28 +39,21 @@ def put_off_loading(patches: Patches) -> None:
 def _load_later(
     load: Original, context: ssl.SSLContext, cafile: Any = None, capath: Any = None, cadata: Any = None
 ) -> None:
-    bundle = _bundle_in(cafile)
-    if bundle is None or not _can_wait(context):
+    if not (isinstance(cafile, str | os.PathLike) and _can_wait(context)):
         load(context, cafile, capath, cadata)
-    elif _good_bundles.get(str(cafile)) != bundle:
-        load(context, cafile, capath, cadata)
-        _good_bundles[str(cafile)] = bundle
-    else:
+        return
+    path = os.fsdecode(cafile)
+    bundle = _bundles.get(path)
+    if bundle and bundle.stamps.are_unchanged():
         if capath is not None or cadata is not None:
             load(context, None, capath, cadata)
-        _PendingBundle(context, _good_bundles[str(cafile)], load)
-
-
-def _bundle_in(cafile: object) -> bytes | None:
-    if not isinstance(cafile, str | os.PathLike):
-        return None
-    path = Path(cafile)
-    try:
-        if path.stat().st_size >= _SMALLEST_BUNDLE:
-            return path.read_bytes()
-    except (OSError, ValueError):
-        pass  # loading it will raise the usual error
-    return None
+        _PendingBundle(context, bundle.content, load)
+        return
+    stamps = gemini_mock.Stamps()
+    stamps.take([path])
+    load(context, cafile, capath, cadata)
+    if Path(path).stat().st_size >= _SMALLEST_BUNDLE:
+        _bundles[path] = _Bundle(stamps, Path(path).read_bytes())
 
 
 def _can_wait(context: ssl.SSLContext) -> bool:

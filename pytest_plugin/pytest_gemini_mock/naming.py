@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -27,12 +28,18 @@ def shared_id(item: pytest.Item) -> str:
 
 def name_in_cassettes(item: pytest.Item, cassette: Path) -> str:
     """How a shared cassette names the test: the same wherever pytest is started, and with no parameter's value."""
-    module = Path(os.path.relpath(os.path.realpath(item.path), Path(os.path.realpath(cassette)).parent))
+    if os.path.islink(cassette):  # noqa: PTH114 - Path.is_symlink raises on a name that is too long
+        cassette = Path(os.path.realpath(cassette))
     classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
     function, bracket, parameters = _without_variant(item.name, item).partition("[")
     if bracket:
         function += f"[{short_hash(parameters)}]"
-    return "::".join([module.as_posix(), *classes, function])
+    return "::".join([_seen_from(cassette.parent, item.path), *classes, function])
+
+
+@cache
+def _seen_from(folder: Path, module: Path) -> str:
+    return Path(os.path.relpath(os.path.realpath(module), os.path.realpath(folder))).as_posix()
 
 
 def _without_variant(name: str, item: pytest.Item) -> str:

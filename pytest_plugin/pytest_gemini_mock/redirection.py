@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from urllib.parse import urlsplit
 
 from gemini_mock import environment
@@ -22,6 +23,7 @@ class Redirection:
     def __init__(self, destination: Destination, values: Values) -> None:
         self.patches = Patches()
         self._destination, self._values = destination, values
+        self._is_recording = False
         self._detour = Detour(destination, values.get("live_hosts", ()))
         self._detour.install(self.patches)
 
@@ -37,16 +39,24 @@ class Redirection:
         if not environment.uses_vertex():
             variables[_GEMINI_URL] = url
         self.patches.set_variables(variables)
-        self.patches.wrap(os, "putenv", self._follow_vertex)
         self.set_credentials(_credentials(self._values, is_recording))
-        if not is_recording:  # the recorder may need the user's proxy
-            self.bypass_proxy()
+        self._is_recording = is_recording
+        self.bypass_any_proxy()
+        self.patches.wrap(os, "putenv", self._follow_the_test)
         if hasattr(os, "fork"):
             self.patches.wrap(os, "fork", self._fork)
         certificates.put_off_loading(self.patches)
 
-    def bypass_proxy(self) -> None:
+    def bypass_any_proxy(self) -> None:
+        """Only if there may be one, since exceptions make every new httpx client slower."""
+        has_system_settings = sys.platform in ("darwin", "win32")
+        if has_system_settings or any(map(_names_a_proxy, os.environ)):
+            self._bypass_proxy()
+
+    def _bypass_proxy(self) -> None:
         hosts = live_hosts.unproxied(self._values.get("live_hosts", ()))
+        if self._is_recording:
+            hosts = []  # the recorder may need the user's proxy
         self.patches.set_variables(environment.proxy_exceptions(hosts))
 
     def set_credentials(self, dummies: dict[str, str]) -> None:
@@ -61,10 +71,13 @@ class Redirection:
         _SDK_LOGGER.addFilter(is_not_our_doing)
         self.patches.on_undo(lambda: _SDK_LOGGER.removeFilter(is_not_our_doing))
 
-    def _follow_vertex(self, putenv: Original, name: str | bytes, value: object) -> None:
-        """A test may choose Vertex by variable after we have set ours. Vertex's URL serves both APIs."""
+    def _follow_the_test(self, putenv: Original, name: str | bytes, value: object) -> None:
+        """A test may choose a proxy, or Vertex, after we have set our variables. Vertex's URL serves both APIs."""
         putenv(name, value)
-        if os.fsdecode(name) in environment.VERTEX_SWITCHES:
+        name = os.fsdecode(name)
+        if _names_a_proxy(name):
+            self._bypass_proxy()
+        if name in environment.VERTEX_SWITCHES:
             url = self._destination.reach().url
             if os.environ.get(_GEMINI_URL) == url:
                 self.patches.set_variables({_GEMINI_URL: url + environment.VERTEX_PATH})
@@ -72,6 +85,10 @@ class Redirection:
     def _fork(self, fork: Original) -> object:
         _ = self._destination.reach().ssl_context  # or the child would make an authority that the server does not use
         return fork()
+
+
+def _names_a_proxy(variable: str) -> bool:
+    return variable.lower() in ("http_proxy", "https_proxy", "all_proxy", "ws_proxy", "wss_proxy", "socks_proxy")
 
 
 def real_keys(values: Values) -> set[str]:

@@ -9,7 +9,6 @@ import threading
 from collections.abc import Generator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from urllib.request import getproxies_environment
 
 import pytest
 
@@ -179,8 +178,7 @@ class _MarkedTest:
             return
         if not environment.key_variable():
             self.redirection.set_credentials(dict.fromkeys(environment.KEY_VARIABLES, environment.DUMMY_KEY))
-        if getproxies_environment():
-            self.redirection.bypass_proxy()
+        self.redirection.bypass_any_proxy()
 
     @property
     def address(self) -> tuple[str, int] | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+import time
 from pathlib import Path
 
 import certifi
@@ -22,6 +23,7 @@ def bundle(tmp_path, servers, gemini_mock):
     """A large bundle that trusts the first server, and has been loaded once."""
     path = tmp_path / "bundle.pem"
     path.write_bytes(Path(certifi.where()).read_bytes() + servers[0].ca_file.read_bytes())
+    time.sleep(0.06)  # a file that is newer could change again without a trace, so it is always loaded at once
     ssl.create_default_context(cafile=path)
     return path
 
@@ -71,11 +73,13 @@ def test_a_bad_file_raises_at_once(bundle):
 def test_a_context_outlives_its_test(project, servers):
     project.write("bundle.pem", Path(certifi.where()).read_text() + servers[0].ca_file.read_text())
     project.tests(f"""
-        import httpx, ssl
+        import httpx, ssl, time
         kept = []
 
         def test_builds(gemini_mock):
+            time.sleep(0.06)
             kept.extend(ssl.create_default_context(cafile="bundle.pem") for _ in range(2))
+            assert ssl.SSLContext.cert_store_stats(kept[1])["x509"] == 0
 
         def test_uses():
             assert httpx.get("{servers[0].url}/__mock/health", verify=kept[1]).status_code == 200

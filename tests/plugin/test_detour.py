@@ -242,6 +242,18 @@ def test_the_proxy_of_the_environment_sees_neither_us_nor_a_live_host(project, u
     assert upstream.requests == []
 
 
+def test_a_proxy_that_the_test_sets_is_bypassed_too(project, upstream):
+    project.tests(f"""{HEAD}
+        def test_it(gemini_mock, monkeypatch):
+            monkeypatch.setenv("all_proxy", "{upstream.url}")
+            gemini_mock.reply(text="Hello.", times=2)
+            for url in (URL, gemini_mock.url + PATH):
+                assert text(httpx.post(url, json=BODY).json()) == "Hello."
+    """)
+    project.run().assert_outcomes(passed=1)
+    assert upstream.requests == []
+
+
 def test_nothing_stays_patched(project):
     before = socket.getaddrinfo, socket.socket.connect, ssl.SSLContext.wrap_bio, ssl.SSLContext.load_verify_locations
     project.tests(f"""{HEAD}
