@@ -44,7 +44,7 @@ def listing_of(root: Path) -> Listing:
                     waiting.append(path)  # last, so that a folder goes by its own name where it can
             elif entry.is_dir(follow_symlinks=False):
                 waiting.appendleft(path)
-            elif _is_wanted_file(path):
+            elif _is_wanted_file(entry, path):
                 listing.files.append((path, real_path))
     listing.files.sort()
     return listing
@@ -65,9 +65,11 @@ def _leads_upwards(link: Path, root: Path) -> bool:
     return link.parent.resolve().is_relative_to(target) or root.resolve().is_relative_to(target)
 
 
-def _is_wanted_file(path: Path) -> bool:
-    if path.name.lower().endswith(_IGNORED_ENDINGS):
+def _is_wanted_file(entry: os.DirEntry[str], path: Path) -> bool:
+    if entry.name.lower().endswith(_IGNORED_ENDINGS):
         return False
+    if entry.is_file(follow_symlinks=False):  # which the folder itself tells us
+        return True
     try:
         return stat.S_ISREG(path.stat().st_mode)  # reading a pipe would never end
     except OSError as error:

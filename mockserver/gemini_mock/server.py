@@ -344,5 +344,11 @@ def _flattened(given: tuple[Paths, ...]) -> list[Path]:
         if isinstance(each, str | PathLike):
             paths.append(Path(each))
         else:
-            paths += map(Path, each)
+            paths += map(_as_path, each)
     return paths
+
+
+def _as_path(path: StrPath) -> Path:
+    if isinstance(path, Path):  # making it again takes longer than checking its file
+        return path
+    return Path(path)

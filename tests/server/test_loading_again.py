@@ -27,13 +27,13 @@ def settled(monkeypatch):
 def reads(monkeypatch):
     """The names of the files that have been read."""
     names = []
-    read_text = gemini_cassettes.loading.read_text
+    read_bytes = gemini_cassettes.loading.read_bytes
 
     def noting(path):
         names.append(path.name)
-        return read_text(path)
+        return read_bytes(path)
 
-    monkeypatch.setattr(gemini_cassettes.loading, "read_text", noting)
+    monkeypatch.setattr(gemini_cassettes.loading, "read_bytes", noting)
     return names
 
 
@@ -104,7 +104,7 @@ def test_after_any_change_it_answers_as_a_new_server_would(server, upstream, tmp
             file.write_text("{}")
         elif change == "remove":
             file.unlink(missing_ok=True)
-        named = [each for each in choose.sample(files, 2) if each.exists() and each.read_text() != "{}"]
+        named = [each for each in choose.sample(files, 2) if each.exists() and each.read_bytes() != "{}"]
         paths = [*named[:1], shared, *named[1:]]
         options = choose.choice([{}, {}, {"ignore_patterns": "one|two"}, {"repeat": False}])
         server.load(paths, **options)
@@ -167,3 +167,17 @@ def test_the_files_of_earlier_loads_are_let_go(server, tmp_path, settled):
     gc.collect()
     kept = [each for each in gc.get_objects() if type(each) is Recording and str(tmp_path) in each.source]
     assert len(kept) == 4
+
+
+def test_many_named_files_answer_in_their_order_and_as_they_are_now(server, tmp_path, settled, reads):
+    files = [write_cassette(tmp_path / f"{number}.yaml", exchange("Hi", str(number))) for number in range(60)]
+    server.load(files[7], files, tmp_path)
+    assert [said(server) for _ in range(9)] == list("701234568")
+    assert len(server.unused_recordings) == 51
+
+    a_moment_later()
+    write_cassette(files[0], exchange("Hi", "new"))
+    reads.clear()
+    server.load(files[7], files, tmp_path)
+    assert set(reads) == {"0.yaml"}
+    assert [said(server) for _ in range(3)] == ["7", "new", "1"]

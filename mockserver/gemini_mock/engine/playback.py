@@ -126,10 +126,11 @@ class Playback:
         return [each.source for each in unused if each.entry.times != "always"]
 
     def unused_recordings(self) -> list[str]:
-        unused = [each for each in self._library.recordings.all if each not in self.played]
+        recordings = self._library.recordings
+        accounted_for = list(self.played)
         if self._is_recording:  # another test may have recorded them a moment ago
-            unused = [each for each in unused if not self._library.is_for_other_tests(each)]
-        return [each.source for each in unused]
+            accounted_for += filter(self._library.is_for_other_tests, recordings.all)
+        return recordings.sources_of_all_but(accounted_for)
 
     def _has_uses_left(self, scripted: "Scripted") -> bool:
         return self._script_uses.get(scripted, 0) < scripted.times

@@ -39,6 +39,10 @@ class RecordingIndex:
                 self.with_settings.append(recording)
 
     @cached_property
+    def sources(self) -> dict[Recording, str]:
+        return {recording: recording.source for recording in self.all}
+
+    @cached_property
     def actions(self) -> set[str]:
         return {recording.route.action for recording in self.all}
 
@@ -105,6 +109,15 @@ class Recordings:
             self.unusable += index.unusable
             for form, queues in index.by_form.items():
                 _join(self._by_form[form], queues)
+
+    def sources_of_all_but(self, recordings: Iterable[Recording]) -> list[str]:
+        """In their order. A test runner asks this twice for every test, so it does not go through them one by one."""
+        sources: dict[Recording, str] = {}
+        for index in self._indexes:
+            sources |= index.sources
+        for recording in recordings:
+            sources.pop(recording, None)
+        return list(sources.values())
 
     @cached_property
     def actions(self) -> set[str]:

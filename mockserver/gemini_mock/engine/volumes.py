@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..scripts.loading import LoadedScript
 
 _LOADS_REMEMBERED = 4  # so that tests can take turns between a few sets of files, and memory still has a bound
+_MOST_APART = 50  # joining more volumes at every load takes longer than checking their files
 
 
 class LoadedFile:
@@ -116,13 +117,30 @@ class Volumes:
 
     def __init__(self) -> None:
         self._loads: deque[dict[Path, _Reading]] = deque(maxlen=_LOADS_REMEMBERED)  # the newest first
+        self._last_merge: tuple[list[Volume], Volume] | None = None
 
     def read(self, paths: Iterable[Path], matcher: Matcher) -> list[Volume]:
         """Each path as it is now. Raises CassetteError and MockError."""
         readings = {path: self._current(path, matcher) for path in dict.fromkeys(paths)}
         if readings:  # the pytest plugin loads nothing between two tests, which is no reason to forget
             self._loads.appendleft(readings)
-        return [reading.volume for reading in readings.values()]
+        volumes = [reading.volume for reading in readings.values()]
+        if len(volumes) <= _MOST_APART:
+            return volumes
+        own, *shared = volumes  # the first is a test's own cassette, so it differs from one load to the next
+        return [own, self._merged(shared, matcher)]
+
+    def has_read(self, path: Path) -> bool:
+        return self._latest(path) is not None
+
+    def _merged(self, volumes: list[Volume], matcher: Matcher) -> Volume:
+        if self._last_merge is None or self._last_merge[0] != volumes:
+            files: dict[str, LoadedFile] = {}
+            for volume in volumes:
+                for real_path, file in volume.files.items():
+                    files.setdefault(real_path, file)
+            self._last_merge = volumes, Volume(files, matcher)
+        return self._last_merge[1]
 
     def _current(self, path: Path, matcher: Matcher) -> _Reading:
         reading = self._latest(path)
@@ -134,8 +152,9 @@ class Volumes:
 
     def _latest(self, path: Path) -> _Reading | None:
         for readings in self._loads:
-            if path in readings:
-                return readings[path]
+            reading = readings.get(path)
+            if reading:
+                return reading
         return None
 
 

@@ -41,8 +41,11 @@ class RunFiles:
     def __init__(
         self, paths: Sequence[Path], options: Options, upstream: "Callable[[], Upstream]", volumes: Volumes
     ) -> None:
-        self._notices = [notice for path in paths for notice in _recover(path)]
         self._cassette = next(iter(paths), None)
+        self._notices = []
+        for path in paths:
+            if path is self._cassette or not volumes.has_read(path):  # once is enough for a file that tests share
+                self._notices += _recover(path)
         self._is_finished = False
         self.options = _with_mode_in_effect(options, self._cassette)
         self.library = self._load(paths, volumes)
