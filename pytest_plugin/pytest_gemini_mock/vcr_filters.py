@@ -22,9 +22,16 @@ _ADVICE = (
 def objections(shared: VcrCassette, exchanges: list[Exchange]) -> list[str]:
     found = []
     for exchange in exchanges:
-        part = _part_that_is_filtered(shared, exchange)
+        call = f"{exchange.method} {exchange.url}"
+        try:
+            part = _part_that_is_filtered(shared, exchange)
+        except KeyError:  # a filter looked for a header that we have already removed
+            continue
+        except Exception as error:
+            found.append(f"Your vcrpy filters raised {error!r} for {call}. {_ADVICE}")
+            continue
         if part:
-            found.append(f"Your vcrpy filters change the {part} of {exchange.method} {exchange.url}. {_ADVICE}")
+            found.append(f"Your vcrpy filters change the {part} of {call}. {_ADVICE}")
     return list(dict.fromkeys(found))
 
 
