@@ -104,7 +104,7 @@ def test_after_any_change_it_answers_as_a_new_server_would(server, upstream, tmp
             file.write_text("{}")
         elif change == "remove":
             file.unlink(missing_ok=True)
-        named = [each for each in choose.sample(files, 2) if each.exists() and each.read_bytes() != "{}"]
+        named = [each for each in choose.sample(files, 2) if each.exists() and each.read_text() != "{}"]
         paths = [*named[:1], shared, *named[1:]]
         options = choose.choice([{}, {}, {"ignore_patterns": "one|two"}, {"repeat": False}])
         server.load(paths, **options)
