@@ -1,7 +1,6 @@
 """The Python API."""
 
 import logging
-import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +29,7 @@ from .environment import (
 from .errors import MockError
 from .http.app import App, Loaded
 from .http.server_thread import ServerThread
+from .http.tls import Tls
 from .option_checks import changed
 from .saving.files import RunFiles
 from .saving.result import Saved
@@ -42,8 +42,6 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self  # type checkers have this module built in
 
-    from .http.authority import Authority
-    from .trust import TrustFiles
     from .upstream.client import Upstream
 
 StrPath = str | PathLike[str]
@@ -91,12 +89,10 @@ class MockServer:
         self._volumes = Volumes()
         self._holders = Holders()
         self._app = App(self._open(paths, options), is_loopback(host))
-        self._tls = tls
-        self._authority: Authority | None = None
-        self._authority_lock = threading.Lock()
-        self._trust_files: TrustFiles | None = None
+        self._has_tls_url = tls
+        self._tls = Tls(lambda: self.address[0])
         if tls:
-            self._speak_tls()
+            self._app.server_context = self._tls.server_context
 
     def start(self) -> "Self":
         if self._thread is None:
@@ -115,9 +111,8 @@ class MockServer:
                 self._thread.wait_for(self._upstream.close())
             if self._thread:
                 self._thread.stop()
-            if self._trust_files:
-                self._trust_files.remove()
-            self._thread = self._upstream = self._trust_files = None
+            self._tls.remove_files()
+            self._thread = self._upstream = None
 
     def __enter__(self) -> "Self":
         return self.start()
@@ -136,7 +131,7 @@ class MockServer:
         host, port = self.address
         if ":" in host:
             host = f"[{host}]"
-        if self._tls:
+        if self._has_tls_url:
             return f"https://{host}:{port}"
         return f"http://{host}:{port}"
 
@@ -147,24 +142,24 @@ class MockServer:
         variables = address_variables(self.url) | proxy_exceptions()
         if options.key_from or not self.recording:
             variables |= dummy_credentials(options.api_key or DUMMY_KEY, quiet_key_variables())
-        if self._tls:
-            variables |= self._trust.variables
+        if self._has_tls_url:
+            variables |= self._tls.trust_files.variables
         return variables
 
     @property
     def ssl_context(self) -> "SSLContext":
         """For a client in this process. It trusts this server's certificate authority, and no other."""
-        return self._get_authority().client_context
+        return self._tls.authority.client_context
 
     @property
     def ca_file(self) -> Path:
         """The certificate of this server's authority, in a file that lasts until the server stops."""
-        return self._trust.authority
+        return self._tls.trust_files.authority
 
     def stand_in_for(self, is_redirected: Callable[[str], bool]) -> None:
         """For a test runner that redirects connections here: also answer to these host names, and speak TLS."""
         self._app.stands_in_for = is_redirected
-        self._speak_tls()
+        self._app.server_context = self._tls.server_context
 
     @property
     def recording(self) -> bool:
@@ -298,26 +293,6 @@ class MockServer:
     @property
     def _playback(self) -> Playback:
         return self._namespaces.session().state.playback
-
-    def _speak_tls(self) -> None:
-        self._app.server_context = lambda: self._get_authority().server_context
-
-    def _get_authority(self) -> "Authority":
-        """Made on first need, which may arise on any thread."""
-        from .http.authority import Authority  # cryptography is slow to import, and plain HTTP does without it
-
-        with self._authority_lock:
-            if self._authority is None:
-                self._authority = Authority(self.address[0])
-            return self._authority
-
-    @property
-    def _trust(self) -> "TrustFiles":
-        from .trust import TrustFiles
-
-        if self._trust_files is None:
-            self._trust_files = TrustFiles(self._get_authority().certificate)
-        return self._trust_files
 
     def _open(self, given: tuple[Paths, ...], changes: Mapping[str, Any]) -> Loaded:
         options = changed(changes)

@@ -34,7 +34,7 @@ class PluginState:
         if self.takes_over_vcr:
             from .takeover import Takeover
 
-            config.pluginmanager.register(Takeover(self), "gemini_mock_takeover")
+            config.pluginmanager.register(Takeover(self, config), "gemini_mock_takeover")
         if self.autouse:
             self._cover_imports()
         elif self.settings.of_run.get("record", "none") != "none":

@@ -48,6 +48,10 @@ def _has_pytest_recording(config: pytest.Config) -> bool:
     return hasattr(config.option, "disable_recording")
 
 
+def _has_record_flag(config: pytest.Config) -> bool:
+    return any(config.getoption(flag, None) not in (None, "none") for flag in _RECORD_FLAGS)
+
+
 def with_vcr_settings(values: Values, item: pytest.Item) -> Values:
     """Add what follows from the test's vcrpy cassette, if it has one. Our own settings win."""
     shared = item.stash.get(VCR_CASSETTE, None)
@@ -65,7 +69,7 @@ def with_vcr_settings(values: Values, item: pytest.Item) -> Values:
 
 def _mode_asked_of_vcrpy(shared: VcrCassette, config: pytest.Config) -> str:
     """Only a flag counts, and we never spend quota where vcrpy would not have."""
-    if all(config.getoption(flag, None) in (None, "none") for flag in _RECORD_FLAGS):
+    if not _has_record_flag(config):
         return "none"
     mode = str(getattr(shared.cassette.record_mode, "value", shared.cassette.record_mode))
     if shared.starts_afresh or mode == "all":
@@ -80,8 +84,8 @@ def _mode_asked_of_vcrpy(shared: VcrCassette, config: pytest.Config) -> str:
 class Takeover:
     """It is registered as a plugin when the setting is on."""
 
-    def __init__(self, state: "PluginState") -> None:
-        self._state = state
+    def __init__(self, state: "PluginState", config: pytest.Config) -> None:
+        self._state, self._config = state, config
         self._live_hosts = state.settings.of_run.get("live_hosts", ())
         self._waiting: _MarkedTest | None = None
         self._spared: set[str] = set()
@@ -107,8 +111,15 @@ class Takeover:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """A test that passed without us has no need of any exchange that another test has replaced."""
-        if self._waiting and not self._waiting.has_begun and report.when == "call" and report.passed:
-            self._state.summary.shared_usage.passed.add(report.nodeid)
+        test = self._waiting
+        if test and not test.has_begun and report.when == "call" and report.passed and self._may_change_files():
+            usage = self._state.summary.shared_usage
+            usage.cassette_of[report.nodeid] = os.path.realpath(test.cassette)
+            usage.passed.add(report.nodeid)
+
+    def _may_change_files(self) -> bool:
+        values = self._state.settings.of_run
+        return bool(values.get("accept") or values.get("record", "none") != "none" or _has_record_flag(self._config))
 
     def _use_cassette(self, use_cassette: Original, *arguments: Any, **keywords: Any) -> Any:
         """To rewrite, pytest-recording deletes the file here. Gemini's calls must stay until new ones have passed."""
@@ -134,7 +145,6 @@ class Takeover:
         other_plugins.let_past(shared.cassette, self._is_ours, patches)
         if "gemini_mock" in item.fixturenames:
             return
-        state.summary.shared_usage.cassette_of[item.nodeid] = os.path.realpath(shared.path)
         self._waiting = _MarkedTest(state, item, shared)
         request.addfinalizer(self._end)
         self._waiting.start()
@@ -166,6 +176,7 @@ class _MarkedTest:
 
     def __init__(self, state: "PluginState", item: pytest.Item, shared: VcrCassette) -> None:
         self.has_begun = False
+        self.cassette = shared.path
         self.redirection = Redirection(self, state.settings.of_run)
         self._state, self._item, self._shared = state, item, shared
         self._lock = threading.Lock()  # a client may connect from any thread
@@ -190,7 +201,7 @@ class _MarkedTest:
     def reach(self) -> "MockServer":
         with self._lock:
             if not self.has_begun:
-                self._state.begin(self._item, self._shared.path, sets_variables=False)
+                self._state.begin(self._item, self.cassette, sets_variables=False)
                 self.has_begun = True
         return self._state.server.reach()
 
