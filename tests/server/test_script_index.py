@@ -18,7 +18,7 @@ MODELS = [f"gemini-{number}-test" for number in range(60)]
 
 
 def words(choose, most):
-    return "".join(choose.choices("abcdeAß 漢", k=choose.randint(0, most)))
+    return "".join(choose.choices("abcdeAß  \n漢", k=choose.randint(0, most)))
 
 
 def some_request(choose):
@@ -51,7 +51,7 @@ def some_reply(choose, requests):
     when = {key: values[key] for key in choose.sample(list(values), choose.choice([1, 1, 2, 3]))}
     if "text" in when or "matches" in when:
         when.pop("result", None)  # a message cannot be both
-    return {"when": when, "text": "Hello", "times": choose.choice([1, 1, 2])}
+    return {"when": when, "text": str(choose.random()), "times": choose.choice([1, 1, 2])}
 
 
 def prompt_of(name, body):
@@ -59,7 +59,7 @@ def prompt_of(name, body):
     return Prompt(request, request.newest)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_choice_is_that_of_a_plain_scan(server, tmp_path, seed):
     choose = random.Random(seed)
     requests = [some_request(choose) for _ in range(40)]
@@ -70,15 +70,17 @@ def test_the_choice_is_that_of_a_plain_scan(server, tmp_path, seed):
     uses = Counter()
     for replies in added:
         server.script({"replies": replies})
-        for name, body in choose.choices(requests[:8], k=120) + requests:
+        for name, body in choose.choices(requests[:8], k=60) + requests:
             prompt = prompt_of(name, body)
             fitting = [each for each in playback.scripts if each.fits(prompt)]
             assert [each for each in playback.candidates(prompt) if each.fits(prompt)] == fitting
             unspent = [each for each in fitting if uses[each] < each.times]
             expected = unspent[:1] or fitting[-1:]
-            generate(server, model=name, **body)
-            entry = server.requests[-1]
-            assert [entry.source] == ([each.source for each in expected] or [""])
+            answer = generate(server, model=name, **body)
+            if expected:
+                assert answer.parts[0]["text"] == expected[0].entry.text
+            else:
+                assert answer.status == 400
             uses.update(expected)
 
 

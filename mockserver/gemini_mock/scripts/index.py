@@ -1,10 +1,11 @@
 """Narrowing many scripted replies down to the few whose `when` may fit a request.
 
 Each reply is filed under one clue: something that a request must have if the reply is to fit it. For `result`, `tool`
-and `model` that is the name. For `text`, `system` and `history` it is a short piece of the wanted text.
+and `model` that is the name. For `text`, `system` and `history` it is a word of the wanted text, or else a
+short piece of it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence
 from typing import TYPE_CHECKING
 
 from .prompt import Prompt
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _FEW = 8  # replies, which are quicker to try than to look up
 _PIECE_LENGTHS = (8, 4, 2, 1)  # a request's text is cut up once for each length in use, so there are not many
 _SEARCHES_PER_CUTTING = 500  # cutting a long text into pieces takes about as long as so many searches through it
+_WHOLE = 0  # in place of a length, for a name or a word
 _WILDCARDS = frozenset("*?[")
 
 # What a key of `when` looks in. The key holds only if the wanted value is `in` that.
@@ -29,7 +31,7 @@ _TEXTS: dict[str, Callable[[Prompt], str]] = {
     "history": lambda prompt: prompt.history,
 }
 
-_Kind = tuple[str, int]  # of a clue: the key of `when`, and the length of the piece or else 0
+_Kind = tuple[str, int]  # of a clue: the key of `when`, and the length of a piece, or _WHOLE
 _Filed = tuple[int, str]  # a reply's place among all, and the whole value that it wants
 
 
@@ -81,8 +83,11 @@ def _clues_of(scripted: "Scripted") -> Iterator[tuple[_Kind, str, str]]:
         return
     for key, wanted in scripted.wanted.items():
         if key in _NAMES and _WILDCARDS.isdisjoint(wanted):  # `model` may be a pattern
-            yield (key, 0), wanted, wanted
+            yield (key, _WHOLE), wanted, wanted
         elif key in _TEXTS and wanted:
+            # Words come first, since a request's text is split far sooner than it is cut into pieces.
+            for word in wanted.split()[1:-1]:  # in the request, the first and the last may be parts of longer words
+                yield (key, _WHOLE), word, wanted
             length = next(length for length in _PIECE_LENGTHS if length <= len(wanted))
             for piece in _pieces(wanted, length):
                 yield (key, length), piece, wanted
@@ -97,15 +102,22 @@ def _places_that_hold(kind: _Kind, by_clue: dict[str, list[_Filed]], prompt: Pro
         clues = by_clue.keys() & offered
     else:
         offered = _TEXTS[key](prompt)
-        clues = by_clue
-        if len(by_clue) > min(len(offered), _SEARCHES_PER_CUTTING):
-            clues = by_clue.keys() & _pieces(offered, length)
+        clues = _clues_to_try(by_clue.keys(), offered, length)
     places = []
     for clue in clues:
         for place, wanted in by_clue[clue]:
             if wanted in offered:
                 places.append(place)
     return places
+
+
+def _clues_to_try(clues: KeysView[str], text: str, length: int) -> Iterable[str]:
+    """Those that the text has, or all of them where that is quicker."""
+    if length == _WHOLE:
+        return clues & text.split()
+    if len(clues) > min(len(text), _SEARCHES_PER_CUTTING):
+        return clues & _pieces(text, length)
+    return clues
 
 
 def _pieces(text: str, length: int) -> Iterator[str]:
