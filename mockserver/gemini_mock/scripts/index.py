@@ -1,8 +1,8 @@
 """Narrowing many scripted replies down to the few whose `when` may fit a request.
 
 Each reply is filed under one clue: something that a request must have if the reply is to fit it. For `result`, `tool`
-and `model` that is the name. For `text`, `system` and `history` it is a word of the wanted text, or else a
-short piece of it.
+and `model` that is the name. For `text`, `system` and `history` it is a word of the wanted text, or else a short piece
+of it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 _FEW = 8  # replies, which are quicker to try than to look up
 _PIECE_LENGTHS = (8, 4, 2, 1)  # a request's text is cut up once for each length in use, so there are not many
-_SEARCHES_PER_CUTTING = 500  # cutting a long text into pieces takes about as long as so many searches through it
+# Splitting a long text into words, or cutting it into pieces, takes about as long as so many searches through it.
+_SEARCHES_PER_SPLITTING = 20
+_SEARCHES_PER_CUTTING = 500
 _WHOLE = 0  # in place of a length, for a name or a word
 _WILDCARDS = frozenset("*?[")
 
@@ -113,9 +115,9 @@ def _places_that_hold(kind: _Kind, by_clue: dict[str, list[_Filed]], prompt: Pro
 
 def _clues_to_try(clues: KeysView[str], text: str, length: int) -> Iterable[str]:
     """Those that the text has, or all of them where that is quicker."""
-    if length == _WHOLE:
+    if length == _WHOLE and len(clues) > _SEARCHES_PER_SPLITTING:
         return clues & text.split()
-    if len(clues) > min(len(text), _SEARCHES_PER_CUTTING):
+    if length != _WHOLE and len(clues) > min(len(text), _SEARCHES_PER_CUTTING):
         return clues & _pieces(text, length)
     return clues
 
