@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+BROWSER_READY := $(VENV)/.browser-ready
 OLDEST := .cache/oldest
 OLDEST_PYTHON ?= $$(tools/find-python 3.10 $(BIN)/uv)
 SCHEMAS := .cache/schemas
 CLIENTS := $(BIN)/python examples/clients/clients.py
 
-.PHONY: serve test lint format docs golden schemas test-installs test-sdks test-clients test-oldest mutation bench soak
+.PHONY: serve test lint format docs golden schemas screenshot test-browser test-installs test-sdks test-clients test-oldest mutation bench soak
 
 serve: $(READY)
 	@$(BIN)/gemini-mock serve
@@ -36,6 +37,13 @@ schemas: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(SCHEMAS)
 	$(BIN)/uv pip install --quiet --python $(SCHEMAS) -r tools/schemas/requirements.txt --override tools/schemas/requirements.txt
 	$(SCHEMAS)/bin/python -m tools.schemas
+
+# These two need Chromium or Chrome: on the PATH, or named by the variable CHROMIUM.
+test-browser: $(BROWSER_READY)
+	$(BIN)/pytest -q -m browser tests/browser
+
+screenshot: $(BROWSER_READY)
+	$(BIN)/python -m tools.screenshot
 
 # Needs Node.
 test-installs: $(READY)
@@ -71,4 +79,8 @@ soak: $(READY)
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(BROWSER_READY): $(READY)
+	$(BIN)/python -m pip install --quiet --editable '.[browser]'
 	touch $@

@@ -42,6 +42,11 @@ class Bounded(Generic[K, V]):
         items = list(self._items.values())  # in one step, since another thread may be adding
         return [value for value, _ in items]
 
+    @property
+    def room(self) -> int:
+        """How many more bytes fit. It is negative while one entry alone passes the limit."""
+        return self._room
+
     def __len__(self) -> int:
         return len(self._items)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .engine.entry import Entry
     from .engine.stamps import Stamps
     from .errors import MockError
+    from .inspector.report import Report
     from .option_checks import check_options
     from .options import OPTIONS, OptionInfo
     from .protocol.steps import Step
@@ -40,6 +41,7 @@ _MODULES = {
     "OptionInfo": ".options",
     "REFUSALS": ".rules",
     "SHORTEST_CREDENTIAL": "gemini_cassettes.redaction",
+    "Report": ".inspector.report",
     "Saved": ".saving.result",
     "StaleRequest": ".causes",
     "Stamps": ".engine.stamps",
@@ -67,6 +69,7 @@ __all__ = [
     "MockError",
     "MockServer",
     "OptionInfo",
+    "Report",
     "Saved",
     "StaleRequest",
     "Stamps",

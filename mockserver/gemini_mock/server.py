@@ -1,6 +1,7 @@
 """The Python API."""
 
 import logging
+import time
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -48,6 +49,7 @@ StrPath = str | PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
 _LOGGER = logging.getLogger("gemini_mock")
+_SETTLING_SECONDS = 0.1  # an editor may still be writing, and a file that was read too soon counts as changed again
 
 
 def _log(entry: Entry) -> None:
@@ -179,6 +181,29 @@ class MockServer:
         self._finish_and_log(success=True)
         self._app.loaded = self._open(paths, options)
 
+    def reload(self) -> bool:
+        """Read again the files that have changed, keeping all other state. False means that none has.
+
+        If a file is broken, this raises MockError and the old content goes on answering.
+        """
+        files = self._files
+        if self.recording or files.options.accept:
+            raise MockError("files cannot be reloaded while `record` or `accept` may be changing them")
+        with _one_error_type():
+            if files.read_again(self._volumes).has_same_files_as(files.library):
+                return False
+            time.sleep(_SETTLING_SECONDS)
+            files.library = files.read_again(self._volumes)
+
+        async def use_library() -> None:
+            self._namespaces.use_library(files.library)
+
+        if self._thread:
+            self._thread.wait_for(use_library())  # on the server's thread, so between two requests
+        else:
+            self._namespaces.use_library(files.library)
+        return True
+
     def reply(self, text: str | list[str] | Callable[[Entry], Any] | None = None, **reply: Any) -> None:
         """Add one scripted reply. The arguments are the keys in docs/scripts.md."""
         self.script({"replies": [{"text": text, **reply}]}, f"reply() at {place_of_caller()}")
@@ -220,6 +245,21 @@ class MockServer:
         from .transcript import transcript_of  # not at the top, since a run that no one looks at does without it
 
         return transcript_of(self._namespaces, shortened)
+
+    def snapshot(self) -> bytes:
+        """The calls of every namespace, redacted, for `Report.add_snapshot`."""
+        from .inspector.report import snapshot_of  # not at the top, for the same reason
+
+        return snapshot_of(self._namespaces)
+
+    def hide(self, keys: Iterable[str]) -> None:
+        """Until the next `load`, redact these as if a client had sent each as its API key."""
+        for key in keys:
+            self._files.library.redactor.learn("", {"x-goog-api-key": key})
+
+    def keep_reset_journals(self) -> None:
+        """Until the next `load`, a snapshot also has the calls of namespaces that have been reset."""
+        self._namespaces.keep_reset_journals()
 
     @property
     def problems(self) -> list[Entry]:

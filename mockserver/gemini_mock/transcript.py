@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .engine.journal import Event
 from .engine.namespaces import Namespaces
-from .inspector.blocks import Block, block_of, ending_of, reply_blocks, request_blocks, settings_of
+from .inspector.blocks import Block, block_of, ending_of, reply_blocks, request_blocks
 from .inspector.call import Call, learn_credentials, read_call
 from .inspector.history import Trace
 from .inspector.lines import clipped, file_in_words, line_of
@@ -90,9 +90,24 @@ def _setup_lines(request: Request) -> Iterator[Line]:
     tools = [*request.tools, *wishes.built_in_tools(request)]
     if tools:
         yield "tools", ", ".join(tools)
-    settings = settings_of(request)
+    settings = _settings_of(request)
     if settings:
         yield "settings", ", ".join(settings)
+
+
+def _settings_of(request: Request) -> list[str]:
+    """The settings that shape a reply most."""
+    settings = []
+    level = request.level or request.effort
+    if level:
+        settings.append(f"level {level}")
+    if request.budget is not None:
+        settings.append(f"budget {request.budget}")
+    if request.summaries:
+        settings.append("summaries on")
+    if request.max_tokens is not None:
+        settings.append(f"max tokens {request.max_tokens}")
+    return settings
 
 
 def _reply_lines(call: Call) -> Iterator[Line]:

@@ -64,6 +64,12 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if _STATE not in config.stash:  # a conftest loaded us, too late for the hook above
         config.stash[_STATE] = PluginState(config, config.option)
+    state = config.stash[_STATE]
+    report = state.settings.of_run.get("report")
+    if report and not (state.is_worker or config.option.collectonly):
+        from .html_report import HtmlReport
+
+        config.pluginmanager.register(HtmlReport(report, config), "gemini_mock_report")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -22,8 +22,9 @@ SETTINGS = SERVER_SETTINGS | {
     ),
     "autouse": OptionInfo("switch", "Cover every test, from before `conftest.py` is imported."),
     "vcr": OptionInfo("switch", "Answer the Gemini calls of tests that have the `vcr` marker.", page="migrating"),
+    "report": OptionInfo("text", "Write every test's calls to this web page.", "FILE", page="inspector"),
 }
-_FOR_THE_WHOLE_RUN = ("autouse", "vcr")
+_FOR_THE_WHOLE_RUN = ("autouse", "vcr", "report")
 _INI_TYPES: dict[str, Literal["bool", "linelist"]] = {"switch": "bool", "list": "linelist", "paths": "linelist"}
 
 
@@ -147,6 +148,8 @@ def _checked(where: str, name: str, value: Any, folder: Path) -> Any:
         value = _texts(where, value)
     if setting.kind == "paths":
         value = [folder / each for each in value]
+    if name == "report":
+        value = folder / value
     if name in SERVER_SETTINGS:
         _check_with_server(where, name, value)
     return value

@@ -54,6 +54,8 @@ class SharedServer:
             self.idle()
             raise pytest.fail.Exception(shortened(f"gemini-mock: {error}", item.config), pytrace=False) from None
         self._test, self._problems = test, test.problems
+        if "report" in self._values:
+            self._server.keep_reset_journals()
         if sets_variables:
             self._redirect(values, fixture.recording)
         return fixture
@@ -149,16 +151,28 @@ class SharedServer:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if self._test and self._test.item is item:
-            problems = self._problems_after_phase(self._test, call, report)
+        test = self._test
+        if test and test.item is item:
+            problems = self._problems_after_phase(test, call, report)
             if problems:
                 report = reports.with_problems(report, item, call, problems)
-            if report.failed:
-                show_conversation(report, item.config, self._server)
+            self._show_calls(test, report)
             if call.when == "teardown":
                 self.idle()  # only now, since it empties the journal
         reports.hide(report, self._real_keys)
         return report
+
+    def _show_calls(self, test: RunningTest, report: pytest.TestReport) -> None:
+        is_last_phase = report.when == "teardown"
+        is_reported = is_last_phase and "report" in self._values and (test.has_failed or self._server.outcomes)
+        if report.failed or is_reported:
+            self._server.hide(self._real_keys)  # before any text is shortened, which could cut a key in two
+        if report.failed:
+            show_conversation(report, test.item.config, self._server)
+        if is_reported:
+            from .html_report import attach_calls  # not at the top, since it loads the inspector
+
+            attach_calls(report, self._server)
 
     def _problems_after_phase(
         self, test: RunningTest, call: pytest.CallInfo[None], report: pytest.TestReport

@@ -44,7 +44,7 @@ def test_serve_answers_logs_misses_and_stops_cleanly(cassette, number):
         process.send_signal(number)
         log = process.stderr.read()
         assert process.wait() == 0
-    assert log.startswith("400 missed POST")
+    assert log.startswith(f"gemini-mock: the inspector is at {process.url}/__mock/\n400 missed POST")
     assert not {"\x1b", "\x9b"} & set(log)
     assert "replayed" not in log
 
@@ -62,7 +62,7 @@ def test_a_terminal_shows_every_request(no_colour):
     shown = os.read(reader, 10_000)
     os.close(reader)
     os.close(writer)
-    assert shown.startswith(b"200 scripted POST")
+    assert shown.splitlines()[1].startswith(b"200 scripted POST")
     assert (b"\x1b[31m400 refused" in shown) == (not no_colour)
 
 

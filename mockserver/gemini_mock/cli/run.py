@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -40,15 +42,17 @@ class WithCommand(click.Command):
 @click.command(cls=WithCommand)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--port", default=0, type=click.IntRange(0, 65535), help="By default, a free one.")
+@click.option("--report", "report_path", metavar="FILE", help="Write the calls to this web page, pass or fail.")
 @serving_options
-def run(paths: tuple[str, ...], command: list[str], verbose: bool, **options: Any) -> None:
+def run(paths: tuple[str, ...], command: list[str], report_path: str | None, verbose: bool, **options: Any) -> None:
     """Serve for the length of COMMAND.
 
     COMMAND gets the variables that point Gemini clients at the server. Exits with its status, or with 1 if it
     passed in spite of a miss, a refusal or a call that could not be recorded. A cassette changes only on status 0.
     """
     log = RunLog(verbose)
-    with open_server(paths, verbose, log.hear, provisional=True, **options) as server:
+    server = open_server(paths, verbose, log.hear, provisional=True, **options)
+    with server, _reporting(server, report_path):
         for notice in server.notices:
             say(notice, "yellow")
         status = _wait(command, server.env)
@@ -62,6 +66,24 @@ def run(paths: tuple[str, ...], command: list[str], verbose: bool, **options: An
             status = 1
         say_what_was_saved(server.finish(success=status == 0))
     sys.exit(status)
+
+
+@contextmanager
+def _reporting(server: MockServer, path: str | None) -> Iterator[None]:
+    """The report is written last, so that trouble with it cannot cost a recording."""
+    if path is None:
+        yield
+        return
+    from ..inspector.report import Report  # not at the top, since most runs do without it
+
+    report = Report(path, title="gemini-mock run")
+    server.keep_reset_journals()
+    try:
+        yield
+    finally:
+        report.add_snapshot(server.snapshot())
+        report.write()
+        say(printable(f"gemini-mock: the report is in {path}"))
 
 
 def _problems(server: MockServer) -> list[str]:

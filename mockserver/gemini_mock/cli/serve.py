@@ -8,33 +8,62 @@ from typing import Any
 
 import click
 
+from ..errors import MockError
+from ..server import MockServer
+from ..terminal import printable
 from .serving import open_server, say, say_what_was_saved, serving_options
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--port", default=8765, type=click.IntRange(0, 65535), show_default=True, help="0 picks a free port.")
+@click.option("--watch", is_flag=True, help="Reload a cassette or script when it changes.")
 @serving_options
-def serve(paths: tuple[str, ...], verbose: bool, **options: Any) -> None:
+def serve(paths: tuple[str, ...], watch: bool, verbose: bool, **options: Any) -> None:
     """Serve cassettes and scripts.
 
     Each PATH is a file or a folder. With no PATH, serves the bundled library and gives any other prompt a plainly
     synthetic reply. The first line on standard output is the base URL. With --tls, the second is the
     file with the certificate that clients must trust.
     """
+    if watch and not paths:
+        raise click.UsageError("--watch needs a PATH to watch.")
+    if watch and (options["accept"] or options["record"] not in (None, "none")):
+        raise click.UsageError("--watch cannot go with --record or --accept, which change the files themselves.")
     stopping = threading.Event()
     server = open_server(paths, verbose or sys.stderr.isatty(), **options)
     gc.freeze()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with server:
+        say(f"gemini-mock: the inspector is at {server.url}/__mock/")
         click.echo(server.url)
         if options["tls"]:
             click.echo(server.ca_file)
-        for notice in server.notices:
-            say(notice, "yellow")
+        _say_notices(server)
+        error = ""
         while not stopping.wait(0.5):  # Windows delivers no signal during an endless wait
-            pass
+            if watch:
+                error = _reload(server, error)
         for problem in server.unrecorded:
             say(f"gemini-mock: {problem}", "yellow")
         say_what_was_saved(server.finish())
+
+
+def _say_notices(server: MockServer) -> None:
+    for notice in server.notices:
+        say(notice, "yellow")
+
+
+def _reload(server: MockServer, last_error: str) -> str:
+    """Returns what is wrong with the files, so that it is said only once."""
+    try:
+        has_changed = server.reload()
+    except MockError as error:
+        if str(error) != last_error:
+            say(printable(f"gemini-mock: not reloaded, so the old content still answers. {error}"), "red")
+        return str(error)
+    if has_changed or last_error:
+        say("gemini-mock: reloaded.", "green")
+        _say_notices(server)
+    return ""

@@ -6,8 +6,10 @@ import gemini_cassettes
 from gemini_cassettes import Cassette, ScriptFile
 from gemini_cassettes.redaction import Redactor
 
-from ..inspector.call import Call, events_of, learn_credentials, read_call
+from ..inspector.call import Call, events_of, from_here, learn_credentials, read_call
 from ..inspector.history import History
+from ..inspector.inventory import script_listing
+from ..inspector.report import Report, group_of
 from ..inspector.script_text import script_lines
 from ..scripts.loading import from_file
 from ..terminal import printable
@@ -31,15 +33,32 @@ _MARGIN = "   "
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--redact", multiple=True, metavar="REGEX", help="Hide what this matches, besides credentials.")
-def show(paths: tuple[str, ...], redact: tuple[str, ...]) -> None:
+@click.option("--html", metavar="FILE", help="Write one web page, which opens with no server, instead of printing.")
+def show(paths: tuple[str, ...], redact: tuple[str, ...], html: str | None) -> None:
     """Print cassettes as conversations, and scripts as their replies."""
     redactor = Redactor(redact)
+    if html is not None:
+        _write_page(paths, html, redactor)
+        return
     for loaded in gemini_cassettes.load(paths):
         if isinstance(loaded, Cassette):
             _show_cassette(loaded, redactor)
         else:
             _show_script(loaded, redactor)
         click.echo()
+
+
+def _write_page(paths: tuple[str, ...], html: str, redactor: Redactor) -> None:
+    report = Report(html, title="Cassettes and scripts")
+    for loaded in gemini_cassettes.load(paths):
+        title = redactor.text(from_here(str(loaded.path)))
+        if isinstance(loaded, Cassette):
+            report.add(group_of(title, events_of(loaded), [], redactor))
+        else:
+            replies = from_file(loaded).replies
+            report.add(group_of(title, [], [script_listing(replies, None, redactor, len(replies))], redactor))
+    report.write()
+    click.echo(printable(f"Wrote {html}"))
 
 
 def _show_title(title: str) -> None:

@@ -12,7 +12,7 @@ from ..protocol.apis import read_request
 from ..protocol.models import Model
 from ..protocol.reply import Usage
 from ..protocol.request import Request
-from ..protocol.wire import HttpRequest, Response
+from ..protocol.wire import HttpRequest, Json, Response
 from ..rules import Case
 from .answer import Answer
 from .intake import Intake
@@ -167,6 +167,10 @@ class Service:
 
     def inform(self, context: Context, case: Case) -> None:
         """Tell the rules what this service knows about things that the request refers to."""
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        """What it holds, by kind and oldest first, for the inspector. Each description has a `name`."""
+        return {}
 
     def observe(self, context: Context, answer: Answer) -> None:
         """Update the state. This sees every answer, in order, whether it was scripted, replayed or forwarded."""

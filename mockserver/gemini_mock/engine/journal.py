@@ -13,6 +13,7 @@ from .answer import PROBLEMS, Answer
 
 MOST_ENTRIES = 10_000
 _MOST_BYTES = 64 * MB
+_BYTES_PER_EVENT = 2000  # besides its bodies
 _MOST_PROBLEMS = 100
 
 
@@ -55,6 +56,11 @@ class Journal:
 
     def events(self) -> list[Event]:
         return self._events.values()
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return _MOST_BYTES - self._events.room + _BYTES_PER_EVENT * len(self._events)
 
 
 class Tally:

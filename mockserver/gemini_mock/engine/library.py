@@ -86,6 +86,10 @@ class Library:
             indexes.append(RecordingIndex(drafted, self.matcher))
         self.recordings = Recordings(indexes, self.matcher)
 
+    def has_same_files_as(self, other: "Library") -> bool:
+        """Whether none was added, removed or read again between the two."""
+        return [volume.files for volume in self._volumes] == [volume.files for volume in other._volumes]
+
     def preferred(self, queue: list[Recording]) -> list[Recording]:
         """Of equal requests, those that answer: the test's own if it has any, and a draft's before or after them."""
         if id(queue) not in self._preferred:  # an index keeps its queues, so no other list can have this id

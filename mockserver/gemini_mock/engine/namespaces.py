@@ -10,7 +10,8 @@ from ..errors import MockError
 from ..option_checks import changed
 from ..options import OPTIONS
 from .entry import Entry
-from .journal import Event, Tally
+from .journal import Event, Journal, Tally
+from .library import Library
 from .plays import Plays
 from .session import Session, Setup
 
@@ -35,6 +36,8 @@ class Namespaces:
         self._default = self._new_session()
         self._named: dict[str, Session] = {}
         self._warnings_told: Bounded[str, bool] = Bounded(_MOST_WARNINGS)
+        self._keeps_reset_journals = False
+        self._reset_journals: Bounded[Journal, tuple[str, Journal]] = Bounded(MOST_NAMESPACES)
 
     def session(self, name: str = "") -> Session:
         if not name:
@@ -60,11 +63,32 @@ class Namespaces:
     def by_name(self) -> dict[str, Session]:
         return {"": self._default, **self._named}
 
+    def keep_reset_journals(self) -> None:
+        """From now on, for showing. Many suites reset after each test, and would leave nothing to look at."""
+        self._keeps_reset_journals = True
+
+    def journals(self) -> list[tuple[str, Journal, Session | None]]:
+        """Each with the name of its namespace, and with its session unless that has been reset."""
+        journals: list[tuple[str, Journal, Session | None]] = []
+        journals += [(name, journal, None) for name, journal in self._reset_journals.values()]
+        return journals + [(name, session.journal, session) for name, session in self.by_name().items()]
+
     def reset(self, name: str = "") -> None:
+        if self._keeps_reset_journals and (not name or name in self._named):
+            journal = self.session(name).journal
+            if journal.size:
+                self._reset_journals.put(journal, (name, journal), journal.size)
         if name:
             self._named.pop(name, None)
         else:
             self._default = self._new_session()
+
+    def use_library(self, library: Library) -> None:
+        """In place of the one that was loaded. The journals and the services stay as they are."""
+        library.redactor = self.setup.library.redactor  # it has learned the callers' credentials
+        self.setup = self.setup._replace(library=library)
+        for session in self.sessions():
+            session.use_library(library)
 
     def configure(self, name: str, changes: Mapping[str, Any]) -> None:
         state = self.session(name).state

@@ -35,6 +35,7 @@ class Playback:
         self.given_away: set[Recording] = set()  # under `accept`, to a request other than their own
         self._library = library
         self._added = ScriptIndex()
+        self._added_embeddings = ScriptedEmbeddings()
         self._is_recording = is_recording
         self._positions: dict[Hashable, int] = {}  # in each queue of equal requests
         self._script_uses: Counter[Scripted] = Counter()
@@ -49,11 +50,22 @@ class Playback:
         if len(self.scripts) + len(script.replies) > MOST_SCRIPTS:
             raise MockError(f"a namespace holds at most {MOST_SCRIPTS:,} scripted replies; reset it first")
         self.embeddings.add(script.embeddings)
+        self._added_embeddings.add(script.embeddings)
         # First, since the server's thread may be choosing a reply at this moment.
         if any(each.when_function is not None or each.reply_function is not None for each in script.replies):
             self.has_functions = True
         self._added.add(script.replies)
         self.scripts += script.replies
+
+    def use_library(self, library: Library) -> None:
+        """After a reload. A file that was read again has new replies, so only those start unused."""
+        self._library = library
+        self.scripts = [*library.scripts, *self._added.all]
+        self.embeddings = ScriptedEmbeddings()
+        self.embeddings.add(library.embeddings)
+        self.embeddings.add(self._added_embeddings)
+        self._used_up = 0
+        self._counts_scripted = bool(library.recordings.all)
 
     def runner_for(self, http: HttpRequest, make: "Callable[[], FunctionRunner]") -> "FunctionRunner":
         """The same one each time that a source is asked about this request, so that no function runs twice."""
@@ -120,6 +132,9 @@ class Playback:
         elif is_spoiled and isinstance(answer.content, Recorded):
             recording = answer.content.recording
             self._awaiting_retry.setdefault((recording.form, key), []).append(recording)
+
+    def has_used(self, scripted: "Scripted") -> bool:
+        return scripted in self._script_uses
 
     def unused_scripts(self) -> list[str]:
         unused = [each for each in self.scripts if each not in self._script_uses]

@@ -73,6 +73,10 @@ class Session:
             logging.getLogger("gemini_mock").exception("This is a bug in gemini-mock.")
             return self.reject(http, failed(f"A bug in gemini-mock: {error!r}. The log has the details.", 500))
 
+    def use_library(self, library: Library) -> None:
+        self._library = library
+        self.state.playback.use_library(library)
+
     def intake_for(self, http: HttpRequest) -> Intake | None:
         """What is to take the body of an upload, if a service will answer it. Otherwise the body is needed whole."""
         for call in self.read(http).service_calls():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 
 from ..environment import is_loopback
-from ..protocol.wire import Headers
+from ..protocol.wire import Headers, HttpRequest
 
 _PLAIN_HOST = re.compile(rb"[\w.-]+(?::\d+)?")
 
@@ -44,6 +44,13 @@ def objection(headers: dict[bytes, bytes], on_loopback: bool, origins: Collectio
     if headers.get(b"sec-fetch-site", b"none") not in (b"none", b"same-origin"):
         return "requests from web pages are refused."
     return None
+
+
+def is_own_page_reading(http: HttpRequest, scheme: str) -> bool:
+    """Whether a page of our own origin reads the inspector. It may do no more, since we also serve users' files."""
+    host = http.headers.get(b"host", b"")
+    is_own_origin = http.headers.get(b"origin") == b"%b://%b" % (scheme.encode(), host)
+    return is_own_origin and _names_loopback(host) and http.method == "GET" and http.path.startswith("/__mock/")
 
 
 def cors_headers(headers: dict[bytes, bytes]) -> Headers:

@@ -13,13 +13,13 @@ from ..protocol.rendering import render_notice
 from ..protocol.routes import route_of
 from ..protocol.wire import Headers, HttpRequest, Response
 from ..saving.files import RunFiles
-from .access import cors_headers, objection, redirected_from
+from .access import cors_headers, is_own_page_reading, objection, redirected_from
 from .asgi import Receive, Scope, Send, close_after_response
 from .bodies import HungUp, UnusableBody, read_body, stream_body
 from .delivery import Caller, deliver
 
 _PROBES = ("", "/", "/favicon.ico")  # a browser or a wait-for-port script asks for these; that is no miss
-_GREETING = "use this URL as a Gemini client's base URL. Health is at /__mock/health."
+_GREETING = "use this URL as a Gemini client's base URL. The inspector is at /__mock/, and health at /__mock/health."
 _PREFIXES = ("/ns/", "//", VERTEX_PATH)
 _NO_HEADERS: Headers = []
 _CLOSE = (b"connection", b"close")
@@ -62,6 +62,8 @@ class App:
             http.meant_for = redirected_from(headers, scope["scheme"], self.stands_in_for)
 
         reason = objection(headers, self._on_loopback and not http.meant_for, files.options.cors)
+        if reason and is_own_page_reading(http, scope["scheme"]):
+            reason = None
         cors = _NO_HEADERS
         if b"origin" in headers and not reason:
             cors = cors_headers(headers)
@@ -81,7 +83,7 @@ class App:
             if path.startswith("/upload/"):
                 return await _serve_upload(http, namespaces.session(namespace), files, caller)
             http.body = await read_body(headers, receive)
-            if path.startswith("/__mock/"):
+            if path.startswith("/__mock"):
                 return await self._serve_control(http, namespaces, caller)
             session = namespaces.session(namespace)
         except HungUp:
@@ -97,14 +99,22 @@ class App:
         return await deliver(response, caller)
 
     async def _serve_control(self, http: HttpRequest, namespaces: Namespaces, caller: Caller) -> None:
+        if http.path in ("/__mock", "/__mock/") or http.path.startswith("/__mock/inspector/"):
+            return await self._inspector({**caller.scope, "path": http.path}, caller.receive, caller.send)
         state = {"namespaces": namespaces, "name": caller.namespace, "body": http.body, "extra": caller.added_headers}
-        await self._control({**caller.scope, "path": http.path, "state": state}, caller.receive, caller.send)
+        return await self._control({**caller.scope, "path": http.path, "state": state}, caller.receive, caller.send)
 
     @cached_property
     def _control(self) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
         from .control import control_app  # Starlette is slow to import, and a replay does without it
 
         return control_app()
+
+    @cached_property
+    def _inspector(self) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
+        from ..inspector.routes import inspector_app  # most runs have no one watching
+
+        return inspector_app(lambda: self.loaded.namespaces)
 
 
 async def _serve_upload(http: HttpRequest, session: Session, files: RunFiles, caller: Caller) -> None:

@@ -17,7 +17,22 @@ Server.handle_exit = _handle_exit  # type: ignore[method-assign]
 _BEFORE_RESET = 0.05  # a reset discards what the client has not read yet
 
 
-class PacedResponse(EventSourceResponse):
+class EventStream(EventSourceResponse):
+    """It sends only what it is given, and ends only with its own content or its own client."""
+
+    @staticmethod
+    async def _listen_for_exit_signal() -> None:
+        """Its flag is global and never cleared, so once any server had stopped, our streams would end empty."""
+        await asyncio.Event().wait()
+
+    listen_for_exit_signal = _listen_for_exit_signal  # its name before sse-starlette 2.2
+
+    async def _ping(self, send: asgi.Send) -> None:
+        """One ping would break google-genai's parser. Older versions take `ping=0` to mean pings without pause."""
+        await asyncio.Event().wait()
+
+
+class PacedResponse(EventStream):
     def __init__(self, response: Response, headers: Headers) -> None:
         super().__init__(self._pieces(), response.status)
         self.raw_headers = headers  # in place of its own, which Gemini does not send
@@ -43,14 +58,3 @@ class PacedResponse(EventSourceResponse):
             await asgi.reset(self._receive)
         if response.ending:
             await asyncio.Event().wait()  # cancelled when the client has gone
-
-    @staticmethod
-    async def _listen_for_exit_signal() -> None:
-        """Its flag is global and never cleared, so once any server had stopped, our streams would end empty."""
-        await asyncio.Event().wait()
-
-    listen_for_exit_signal = _listen_for_exit_signal  # its name before sse-starlette 2.2
-
-    async def _ping(self, send: asgi.Send) -> None:
-        """One ping would break google-genai's parser. Older versions take `ping=0` to mean pings without pause."""
-        await asyncio.Event().wait()

@@ -70,21 +70,6 @@ def reply_blocks(call: Call) -> list[list[Block]]:
     return candidates
 
 
-def settings_of(request: Request) -> list[str]:
-    """The settings that shape a reply most."""
-    settings = []
-    level = request.level or request.effort
-    if level:
-        settings.append(f"level {level}")
-    if request.budget is not None:
-        settings.append(f"budget {request.budget}")
-    if request.summaries:
-        settings.append("summaries on")
-    if request.max_tokens is not None:
-        settings.append(f"max tokens {request.max_tokens}")
-    return settings
-
-
 def ending_of(reply: Reply) -> str:
     if reply.blocked:
         return f"prompt blocked: {reply.blocked}"

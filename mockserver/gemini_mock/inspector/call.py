@@ -60,10 +60,10 @@ def learn_credentials(events: Iterable[Event], redactor: Redactor) -> None:
 
 def events_of(cassette: Cassette) -> list[Event]:
     """Its exchanges, as a journal had them when they were recorded."""
-    return [_event_of(exchange) for exchange in cassette.exchanges]
+    return [event_of(exchange) for exchange in cassette.exchanges]
 
 
-def _event_of(exchange: Exchange) -> Event:
+def event_of(exchange: Exchange) -> Event:
     http = call_of(exchange)
     http.headers = dict(_as_bytes(exchange.request_headers))
     recording = Recording(exchange, read_request(http), b"")

@@ -2,6 +2,7 @@
 
 from ..protocol.attachments import Attachment
 from ..protocol.request import Request
+from ..protocol.signatures import canonical
 from ..protocol.steps import Step
 from ..terminal import printable
 from .blocks import Block, ending_of, reply_blocks, request_blocks, size_in_words
@@ -10,7 +11,7 @@ from .call import Call
 _SIDE_LENGTH = 72  # characters for the request, and as many for the answer
 _SHORTEST_SHARE = 36  # for each block of one side, however many it has
 _MOST_BLOCKS = 4
-_SIGNATURE_END = 6  # signatures begin alike, so it is the end that tells them apart
+_SIGNATURE_END = 6  # characters
 
 
 def line_of(call: Call) -> str:
@@ -56,6 +57,11 @@ def file_in_words(file: Attachment) -> str:
     return f"<{file.mime_type or 'file'} {place}>"
 
 
+def end_of_signature(signature: str) -> str:
+    """Signatures begin alike, so it is the end that tells them apart. Clients differ in how they spell base64."""
+    return clipped(canonical(signature)[-_SIGNATURE_END:], _SIGNATURE_END)
+
+
 def clipped(text: str, length: int) -> str:
     """The start of a text, on one line."""
     looked_at = 8 * length  # enough even for indented JSON, and the rest may be megabytes
@@ -84,7 +90,7 @@ def _block_in_words(block: Block, length: int) -> str:
     words = [_content_in_words(block, length)]
     words += [clipped(file_in_words(file), length) for file in block.files[:_MOST_BLOCKS]]
     if block.signature:
-        words.append("sig:" + clipped(block.signature.rstrip("=")[-_SIGNATURE_END:], _SIGNATURE_END))
+        words.append(f"sig:{end_of_signature(block.signature)}")
     return " ".join(words).strip()
 
 

@@ -64,6 +64,9 @@ class RunFiles:
         from_draft = filter(self.library.draft.holds, plays.played)
         return [recording.exchange for recording in (*plays.accepted.values(), *from_draft)]
 
+    def read_again(self, volumes: Volumes) -> Library:
+        return self._load(self.library.paths, volumes)
+
     def finish(self, namespaces: Namespaces, success: bool, is_complete: bool) -> Saved:
         """Only the first call does anything. The recorder must have no call in flight."""
         saved = Saved()

@@ -13,7 +13,7 @@ from ...engine.answer import Answer, Document, missed, past_limit
 from ...engine.context import Context, Service
 from ...engine.routing import ServiceRoute
 from ...protocol.failures import failure
-from ...protocol.wire import Malformed, dump_json
+from ...protocol.wire import Json, Malformed, dump_json
 from ...rules import Case, files, paging
 from ..files import CONTENT_NOT_KEPT, Files
 from ..refusals import unreadable
@@ -79,6 +79,10 @@ class Batches(Service):
     embedding_routes = (
         _creation("/models/{model}:asyncBatchEmbedContent", create_for_embedding, "AsyncBatchEmbedContentRequest"),
     )
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        return {"Batches": [job.describe() for job in self._jobs.items(context)]}
+
     routes = (
         _creation("/models/{model}:batchGenerateContent", create_for_generation, "BatchGenerateContentRequest"),
         *embedding_routes,

@@ -12,7 +12,7 @@ from ...engine.routing import ServiceRoute
 from ...protocol import wishes
 from ...protocol.reply import Usage
 from ...protocol.request import Request
-from ...protocol.wire import Malformed, dump_sorted_json, field, without
+from ...protocol.wire import Json, Malformed, dump_sorted_json, field, without
 from ...rules import Case, caches, files, paging
 from ...rules.holdings import NewCache
 from ..files import Files
@@ -75,6 +75,9 @@ class Caches(Service):
         if not self._caches.get(context, cache_id):
             return _gone(context, cache_id)
         return Answer(Document({}), "emulated", effect=partial(self._caches.remove, cache_id))
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        return {"Caches": [cache.describe() for cache in self._caches.items(context)]}
 
     routes = (
         ServiceRoute("POST", "/cachedContents", create, "CachedContent", "body", _CREATION_RULES),

@@ -121,6 +121,10 @@ class FileSearch(Service):
         return Answer(Document({}), "emulated", effect=partial(store.documents.remove, document_id))
 
     _route = partial(ServiceRoute, backend="developer")
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        return {"File search stores": [_described(context, store) for store in self._stores.items(context)]}
+
     routes = (
         _route("POST", "/fileSearchStores", create, "FileSearchStore"),
         _route("GET", "/fileSearchStores", list_stores, rules=(paging.page_token,)),

@@ -15,7 +15,7 @@ from ...engine.routing import ServiceRoute
 from ...protocol.attachments import attachments
 from ...protocol.failures import Failure, failure
 from ...protocol.reply import Usage
-from ...protocol.wire import dump_json
+from ...protocol.wire import Json, dump_json
 from ...rules import Case, files, paging
 from ...rules.files import file_field
 from ..shelf import Shelf
@@ -126,6 +126,10 @@ class Files(Service):
         return Answer(Bytes(content, b"application/octet-stream"), "emulated")
 
     _route = partial(ServiceRoute, backend="developer")
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        return {"Files": [file.describe() for file in self._files.items(context)]}
+
     routes = (
         _route("POST", "/upload/files", upload, "CreateFileRequest", rules=_UPLOAD_RULES),
         _route("PUT", "/upload/files", upload, "CreateFileRequest", rules=_UPLOAD_RULES),

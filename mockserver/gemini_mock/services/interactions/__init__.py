@@ -8,6 +8,7 @@ from ...engine.recordings import Recording
 from ...engine.routing import ServiceRoute
 from ...protocol.failures import failure
 from ...protocol.request import Request
+from ...protocol.wire import Json
 from ...rules import Case
 from . import views
 from .store import InteractionStore, Stored
@@ -68,6 +69,9 @@ class StoredInteractions(Service):
         case.pending = None
         if previous:
             case.pending = previous.pending
+
+    def inventory(self, context: Context) -> dict[str, list[Json]]:
+        return {"Stored interactions": [stored.describe() for stored in self._store.all()]}
 
     def observe(self, context: Context, answer: Answer) -> None:
         request, content = context.request, answer.content

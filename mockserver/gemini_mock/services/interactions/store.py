@@ -10,6 +10,7 @@ from ...protocol.reply import Reply
 from ...protocol.request import Request
 from ...protocol.steps import Step
 from ...protocol.variants import PLAIN, Variant
+from ...protocol.wire import Json
 
 _MOST = 10_000
 _MOST_BYTES = 64 * MB
@@ -26,6 +27,22 @@ class Stored(Struct, frozen=True, gc=False):
     running: bool = False
     polls_left: int = 0
     cancelled: bool = False
+
+    def describe(self) -> Json:
+        """In brief, for the inspector."""
+        status = self.reply.finish
+        if self.running:
+            status = "running"
+        if self.cancelled:
+            status = "cancelled"
+        description = {
+            "name": self.reply.id,
+            "model": self.request.model,
+            "status": status,
+            "previous": self.request.previous,
+            "awaits results of": list((self.pending or {}).values()),
+        }
+        return {name: value for name, value in description.items() if value}
 
     def after_poll(self) -> "Stored":
         if not self.running:
@@ -45,6 +62,9 @@ class InteractionStore:
 
     def get(self, name: str) -> Stored | None:
         return self._items.get(name)
+
+    def all(self) -> list[Stored]:
+        return self._items.values()
 
     def add_generated(self, request: Request, generated: Generated, variant: Variant, request_size: int) -> None:
         reply = generated.reply

@@ -1,0 +1,84 @@
+"""What a namespace holds besides its calls: the loaded replies, used or not, and the state of the services."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import Struct
+
+from gemini_cassettes.redaction import Redactor
+
+from ..engine.recordings import Recording
+from ..engine.session import Session
+from ..protocol.wire import HttpRequest, dump_json, without
+from .call import event_of, from_here, read_call
+from .lines import answered, asked, clipped
+from .script_text import script_lines
+
+if TYPE_CHECKING:
+    from ..scripts.scripted import Scripted
+
+Item = TypeVar("Item")
+
+_LONGEST_SUMMARY = 300
+_ANY_REQUEST = HttpRequest("GET", "/")  # a service needs a context only for the namespace's clock
+
+
+class Listed(Struct, omit_defaults=True):
+    name: str
+    text: str
+    status: str = ""  # of a reply: "used" or "unused"
+
+
+class Listing(Struct):
+    title: str
+    count: int  # there may be more than are listed
+    items: list[Listed]
+
+
+def inventory_of(session: Session, most: int) -> list[Listing]:
+    """Each listing has at most `most` items. Of the replies, the unused come first."""
+    context = session.read(_ANY_REQUEST)
+    playback, redactor = session.state.playback, context.library.redactor
+    listings = [
+        script_listing(playback.scripts, playback.has_used, redactor, most),
+        _recording_listing(context.library.recordings.all, playback.played.__contains__, redactor, most),
+    ]
+    for service in list(session.state.services.values()):
+        for title, descriptions in service.inventory(context).items():
+            items = []
+            for description in descriptions[-most:]:
+                text = redactor.body(dump_json(without(description, "name"))).decode()
+                items.append(Listed(redactor.text(description["name"]), text))
+            listings.append(Listing(title, len(descriptions), items))
+    return [listing for listing in listings if listing.count]
+
+
+def script_listing(
+    scripts: "Sequence[Scripted]", is_used: "Callable[[Scripted], bool] | None", redactor: Redactor, most: int
+) -> Listing:
+    """Without `is_used`, nothing has run, so no reply has a status."""
+    items = []
+    for scripted, status in _unused_first(scripts, is_used, most):
+        lines = [f"{label}: {clipped(redactor.text(text), _LONGEST_SUMMARY)}" for label, text in script_lines(scripted)]
+        items.append(Listed(redactor.text(from_here(scripted.source)), "\n".join(lines), status))
+    return Listing("Scripted replies", len(scripts), items)
+
+
+def _recording_listing(
+    recordings: Sequence[Recording], is_used: Callable[[Recording], bool], redactor: Redactor, most: int
+) -> Listing:
+    items = []
+    for recording, status in _unused_first(recordings, is_used, most):
+        call = read_call(event_of(recording.exchange), redactor)
+        items.append(Listed(call.source, f"{asked(call)}\n-> {answered(call)}", status))
+    return Listing("Recordings", len(recordings), items)
+
+
+def _unused_first(replies: Sequence[Item], is_used: Callable[[Item], bool] | None, most: int) -> list[tuple[Item, str]]:
+    if is_used is None:
+        return [(reply, "") for reply in replies[:most]]
+    used = [(reply, "used") for reply in replies if is_used(reply)]
+    unused = [(reply, "unused") for reply in replies if not is_used(reply)]
+    # Each kind gets half of the room, and whatever the other leaves.
+    unused = unused[: max(most // 2, most - len(used))]
+    return unused + used[: most - len(unused)]

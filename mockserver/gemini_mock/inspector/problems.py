@@ -1,0 +1,156 @@
+"""What the page says about a refusal, a miss or a warning."""
+
+import re
+
+import yaml
+from msgspec import Struct
+
+from gemini_cassettes import PLACEHOLDER
+
+from ..engine.differences import Difference
+from ..protocol import wishes
+from ..protocol.request import Request
+from ..rules import RULES
+from .blocks import json_text
+from .call import Call, from_here
+from .faulty_field import faulty_field
+
+_MOST_DIFFERENCES = 30
+_CONTEXT = 120  # characters of unchanged text on each side of an edit
+_LONGEST_CHANGE = 4000
+_LONGEST_CONDITION = 80
+_INDENTED_DIFFERENCES = re.compile(r"(?<=:)(?:\n  .*)+")
+_EMBEDDING_ROUTES = (":embedContent", ":batchEmbedContents", "/embeddings")
+
+
+class Passage(Struct, array_like=True):
+    text: str
+    is_changed: bool
+
+
+class DifferenceView(Struct):
+    path: str
+    recorded: list[Passage]  # empty if the recording lacks the field
+    sent: list[Passage]
+
+
+class Note(Struct, omit_defaults=True):
+    """Something that the server had to say about a call."""
+
+    title: str
+    explanation: str
+    is_problem: bool = False
+    rule: str = ""
+    field: str = ""
+    fix: str = ""
+    compared_with: str = ""
+    differences: list[DifferenceView] = []
+    more_differences: int = 0
+    advice: str = ""  # the rest of the explanation, which follows the differences
+    script: str = ""  # YAML that would answer a miss
+
+
+def notes_on(call: Call) -> list[Note]:
+    entry = call.entry
+    notes = []
+    if entry.rule:
+        notes.append(_note_of_rule(call, "Refused", entry.rule, entry.explanation))
+    elif entry.explanation:
+        notes.append(_note_of_outcome(call))
+    if notes:
+        notes[0].is_problem = entry.is_problem
+    for rule, warning in entry.warnings.items():
+        notes.append(_note_of_rule(call, "Warning", rule, warning))
+    return notes
+
+
+def _note_of_rule(call: Call, title: str, rule: str, text: str) -> Note:
+    note = Note(title, from_here(text).removeprefix(f"[{rule}] "), rule=rule)
+    # A rule may give a fix of its own for one case, which then stays at the end of the explanation.
+    if rule in RULES and text.endswith(RULES[rule].fix):
+        note.fix = RULES[rule].fix
+    note.explanation = note.explanation.removesuffix(note.fix).strip()
+    note.field = faulty_field(call, note.explanation)
+    return note
+
+
+def _note_of_outcome(call: Call) -> Note:
+    entry = call.entry
+    note = Note(entry.outcome.capitalize(), from_here(entry.explanation), compared_with=from_here(entry.compared_with))
+    note.differences = [_difference_view(each) for each in entry.differences[:_MOST_DIFFERENCES]]
+    note.more_differences = len(entry.differences) - len(note.differences)
+    if note.differences:  # the table takes the place of the indented lines that say the same
+        note.explanation, *advice = _INDENTED_DIFFERENCES.split(note.explanation, maxsplit=1)
+        note.advice = "".join(advice).strip()
+    if entry.outcome == "missed":
+        note.script = _script_for(call.request)
+    return note
+
+
+def _difference_view(difference: Difference) -> DifferenceView:
+    view = DifferenceView(difference.path, [], [])
+    if difference.is_between_texts:
+        edits = difference.edits()
+        view.recorded = _passages(difference.old, [edit.old for edit in edits])
+        view.sent = _passages(difference.new, [edit.new for edit in edits])
+        return view
+    if difference.kind != "added":
+        view.recorded = [_changed(json_text(difference.old))]
+    if difference.kind != "removed":
+        view.sent = [_changed(json_text(difference.new))]
+    return view
+
+
+def _passages(text: str, changes: list[slice]) -> list[Passage]:
+    passages = []
+    position = 0
+    for change in changes:
+        passages += [_unchanged(text[position : change.start]), _changed(text[change])]
+        position = change.stop
+    passages.append(_unchanged(text[position:]))
+    return passages
+
+
+def _unchanged(text: str) -> Passage:
+    return Passage(_without_middle(text, 2 * _CONTEXT), is_changed=False)
+
+
+def _changed(text: str) -> Passage:
+    return Passage(_without_middle(text, _LONGEST_CHANGE), is_changed=True)
+
+
+def _without_middle(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    half = longest // 2
+    return f"{text[:half]} […] {text[-half:]}"
+
+
+def _script_for(request: Request) -> str:
+    """It is empty if no script can answer this route."""
+    if request.route.resource.endswith(_EMBEDDING_ROUTES):
+        return "embeddings: true\n"
+    if request.route.action != "generate":
+        return ""
+    when = yaml.safe_dump(_condition_for(request), default_flow_style=True, allow_unicode=True, width=1000).strip()
+    wanted = wishes.response_format(request)
+    wants_media = bool(set(wanted.modalities) - {"text"})
+    wants_structure = wanted.mime_type in (wishes.JSON_TYPE, wishes.ENUM_TYPE)
+    if wants_media or wants_structure or wishes.tool_choice(request).mode == "any":
+        content = "auto: true"  # plain text would contradict the request
+    else:
+        content = "text: Write the answer here."
+    return f"replies:\n  - when: {when}\n    {content}\n"
+
+
+def _condition_for(request: Request) -> dict[str, str]:
+    for step in request.newest:
+        if step.kind == "result" and step.name:
+            return {"result": step.name}
+    message = "".join(step.text for step in request.newest if step.kind == "text")
+    # The request that arrives has its secrets in it, so the condition must avoid the places where they were.
+    longest_passage = max(message.split(PLACEHOLDER), key=len)
+    text = longest_passage.strip()[:_LONGEST_CONDITION]
+    if text:
+        return {"text": text.splitlines()[0].strip()}
+    return {"model": request.model or "*"}

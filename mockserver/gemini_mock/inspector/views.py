@@ -1,0 +1,188 @@
+"""A call as the page gets it: a row for the list, and the details that are shown once it is chosen."""
+
+import shlex
+from typing import Literal
+
+from msgspec import Struct
+
+from ..protocol import wishes
+from ..protocol.wire import split_events, without
+from .blobs import Blobs, Cut, body_pieces
+from .blocks import ending_of, json_text, reply_blocks, request_blocks, size_in_words
+from .call import Call
+from .conversation import BlockView, reply_view, request_view
+from .history import Trace
+from .lines import answered, asked, remarks_on
+from .problems import Note, notes_on
+
+Tone = Literal["fine", "warning", "problem"]
+
+_ROW_LENGTH = 120
+_SEARCHED_LENGTH = 2000  # characters of the new messages, and as many of the reply
+_LONGEST_INLINE_BODY = 30_000  # a longer command would not fit a shell's line everywhere
+_SHOWN_APART = ("tools", "systemInstruction", "system_instruction")
+
+
+class Row(Struct, omit_defaults=True):
+    number: int
+    time: float  # it orders the rows of several namespaces
+    outcome: str
+    tone: Tone
+    asked: str
+    answered: str
+    remarks: list[str]
+    words: str  # what else the filter looks through
+
+
+class Setup(Struct, omit_defaults=True):
+    """All that a request holds besides its messages."""
+
+    system: str = ""
+    tools: list[str] = []
+    declarations: str = ""  # of those tools, as JSON
+    settings: str = ""  # as JSON
+    stored: str = ""  # the interaction that it continues
+    has_changed: bool = False  # since the previous call
+
+
+class Raw(Struct, omit_defaults=True):
+    """One side of the exchange as it was on the wire, less its secrets."""
+
+    head: str
+    size: str
+    events: list[list[str | Cut]]  # a body that is not streamed is one event
+
+
+class Details(Struct):
+    facts: list[str]
+    source: str
+    continues: int
+    notes: list[Note]
+    setup: Setup
+    request: list[BlockView]
+    candidates: list[list[BlockView]]
+    ending: str
+    tokens: dict[str, int]
+    raw_request: Raw
+    raw_response: Raw
+    curl: str  # if `curl_needs_body`, the page adds the quoted body, so that a report does not hold it twice
+    curl_needs_body: bool
+
+
+def row_of(call: Call, trace: Trace) -> Row:
+    entry = call.entry
+    remarks = remarks_on(call)
+    troubles = {f"signature {mark.fate}" for mark in trace.marks if mark.is_trouble}
+    tone: Tone = "fine"
+    if entry.is_problem:
+        tone = "problem"
+    elif troubles or entry.warnings or entry.fault or entry.status >= 400:
+        tone = "warning"
+    if not any("signature" in remark for remark in remarks):  # no rule has said so, as in a cassette
+        remarks += sorted(troubles)
+    question, answer = asked(call, _ROW_LENGTH), answered(call, _ROW_LENGTH)
+    return Row(entry.number, entry.time, entry.outcome, tone, question, answer, remarks, _words(call, trace))
+
+
+def details_of(call: Call, trace: Trace, base_url: str, blobs: Blobs) -> Details:
+    exchange, body = call.exchange, call.exchange.request_body or b""
+    notes = notes_on(call)
+    field_at_fault = next((note.field for note in notes if note.is_problem), "")
+    request_line = f"{exchange.method} {exchange.url}"
+    response_events = [exchange.body]
+    if call.request.form == "sse":
+        response_events = split_events(exchange.body)
+    is_body_inline = 0 < len(body) <= _LONGEST_INLINE_BODY and _is_safe_to_paste(body)
+    return Details(
+        facts=_facts(call),
+        source=call.source,
+        continues=trace.continues,
+        notes=notes,
+        setup=_setup(call, trace),
+        request=request_view(call, trace, field_at_fault, blobs),
+        candidates=reply_view(call, blobs),
+        ending=_ending(call),
+        tokens=_tokens(call),
+        raw_request=_raw(request_line, exchange.request_headers, [body], blobs),
+        raw_response=_raw(str(exchange.status), exchange.headers, response_events, blobs),
+        curl=_curl(call, base_url, is_body_inline),
+        curl_needs_body=is_body_inline,
+    )
+
+
+def _words(call: Call, trace: Trace) -> str:
+    new_steps = [call.request.steps[index] for index in trace.new_steps]
+    words = [call.request.model, call.request.route.api, str(call.entry.status), call.source]
+    for blocks in (request_blocks(call, new_steps[::-1]), *reply_blocks(call)[:1]):
+        texts = [f"{block.name} {block.text[:_SEARCHED_LENGTH]} {block.value[:_SEARCHED_LENGTH]}" for block in blocks]
+        words.append(" ".join(texts)[:_SEARCHED_LENGTH])
+    return " ".join(words)
+
+
+def _facts(call: Call) -> list[str]:
+    request, entry = call.request, call.entry
+    facts = [f"{call.exchange.method} {request.route.resource}"]
+    if request.route.action == "generate":
+        facts = [request.model, request.route.api]
+    if request.route.vertex:
+        facts.append("Vertex")
+    if request.form != "unary":
+        facts.append("streamed")
+    if entry.fault:
+        facts.append(f"fault {entry.fault}")
+    if entry.variant:
+        facts.append(f"variant {entry.variant}")
+    return [fact for fact in (*facts, f"status {entry.status}") if fact]
+
+
+def _setup(call: Call, trace: Trace) -> Setup:
+    request = call.request
+    if not request.steps and not request.previous:  # the whole body is shown as one block
+        return Setup()
+    setup = Setup(request.system, [*request.tools, *wishes.built_in_tools(request)], stored=request.previous)
+    setup.has_changed = bool(trace.continues) and trace.is_setup_new
+    if request.settings.get("tools"):
+        setup.declarations = json_text(request.settings["tools"])
+    settings = without(request.settings, *_SHOWN_APART)
+    if settings:
+        setup.settings = json_text(settings)
+    return setup
+
+
+def _ending(call: Call) -> str:
+    if call.reply is None:
+        return ""
+    return ending_of(call.reply)
+
+
+def _tokens(call: Call) -> dict[str, int]:
+    if call.reply is None:
+        return {}
+    usage = call.reply.usage
+    counts = {"prompt": usage.prompt, "thought": usage.thought, "output": usage.output, "other": usage.other}
+    return {name: count for name, count in counts.items() if count > 0}
+
+
+def _raw(first_line: str, headers: dict[str, str], events: list[bytes], blobs: Blobs) -> Raw:
+    head = "\n".join([first_line, *(f"{name}: {value}" for name, value in headers.items())])
+    size = size_in_words(sum(map(len, events)))
+    return Raw(head, size, [body_pieces(event, blobs) for event in events if event])
+
+
+def _curl(call: Call, base_url: str, is_body_inline: bool) -> str:
+    exchange = call.exchange
+    lines = [f"curl --globoff -X {shlex.quote(exchange.method)} {shlex.quote(base_url + exchange.url)}"]
+    lines.append('-H "x-goog-api-key: $GEMINI_API_KEY"')
+    for name, value in exchange.request_headers.items():
+        if value.isprintable():
+            lines.append("-H " + shlex.quote(f"{name}: {value}"))
+    if is_body_inline:
+        lines.append("--data-raw ")
+    elif exchange.request_body:
+        lines.append("--data-binary @request.json")
+    return " \\\n  ".join(lines)
+
+
+def _is_safe_to_paste(body: bytes) -> bool:
+    """A terminal acts on control characters even between quotes."""
+    return body.decode(errors="surrogateescape").replace("\n", "").isprintable()

@@ -1,0 +1,27 @@
+import runpy
+
+import pytest
+
+from support import ROOT
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with runpy.run_path(str(ROOT / "tools" / "chromium.py"))["chromium"]() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """It fails its test if a script raises, if the policy has to stop something, or if another host is asked."""
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(20_000)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.asked_for = []
+    page.on("request", lambda request: page.asked_for.append(request.url))
+    yield page
+    page.close()
+    assert faults == []
+    assert [url for url in page.asked_for if not url.startswith(("http://127.0.0.1:", "file:", "blob:", "data:"))] == []

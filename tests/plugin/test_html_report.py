@@ -1,0 +1,69 @@
+"""The setting `report`."""
+
+import pytest
+
+from inspecting import data_in
+
+SUITE = """
+def test_a_passes(gemini_mock):
+    gemini_mock.reply("Yes.")
+    ask("First")
+
+def test_b_sends_nothing(gemini_mock):
+    pass
+
+def test_c_fails(gemini_mock):
+    gemini_mock.reply("No.")
+    assert ask("Second") == "Yes."
+
+@pytest.fixture
+def untidy(gemini_mock):
+    yield
+    ask("In teardown")
+
+def test_d_misses_in_teardown(untidy):
+    pass
+
+@pytest.mark.xfail
+def test_e_is_known_to_miss(gemini_mock):
+    ask("Third")
+"""
+
+
+@pytest.mark.parametrize("workers", [[], ["-p", "xdist", "-n", "2"]])
+def test_each_test_has_its_calls_and_failures_come_first(project, workers):
+    project.tests(SUITE)
+    result = project.spawn("--gemini-report=out/calls.html", *workers)
+    result.assert_outcomes(passed=3, failed=1, errors=1, xfailed=1)
+    result.stdout.fnmatch_lines(["gemini-mock: the report is in *calls.html"])
+    groups = data_in(project.path / "out" / "calls.html")["report"]["groups"]
+    assert [(group["title"], group["status"], group["rows"][0]["asked"]) for group in groups] == [
+        ("test_app.py::test_c_fails", "failed", '"Second"'),
+        ("test_app.py::test_d_misses_in_teardown", "failed", '"In teardown"'),
+        ("test_app.py::test_a_passes", "passed", '"First"'),
+        ("test_app.py::test_e_is_known_to_miss", "xfailed", '"Third"'),
+    ]
+
+
+def test_a_real_key_in_a_prompt_is_hidden_even_where_the_prompt_is_cut(project, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "Zq7-a-dummy-that-stands-for-a-real-key")
+    project.ini("gemini_report = calls.html")
+    project.tests("""
+    KEY = os.environ["GEMINI_API_KEY"]
+
+    def test_it(gemini_mock):
+        gemini_mock.reply("Yes.")
+        ask("x" * 60 + " " + KEY)
+        assert False
+    """)
+    output = project.run().stdout.str()
+    page = (project.path / "calls.html").read_text("utf-8")
+    assert ("x REDACTED" in output, "x REDACTED" in page) == (True, True)
+    assert "Zq7-" not in output + page
+
+
+def test_a_test_file_is_not_taken_for_the_report(project):
+    project.tests(SUITE)
+    result = project.run("--gemini-report", "test_app.py")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*test_app.py: a report is a web page, so its name must end in .html"])
