@@ -53,6 +53,7 @@ test-installs: $(READY)
 test-sdks: $(READY)
 	$(CLIENTS) guides
 	$(CLIENTS) services
+	$(CLIENTS) live
 	$(CLIENTS) google
 
 test-clients: $(READY)

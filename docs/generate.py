@@ -16,23 +16,26 @@ from rich.console import Console
 
 from gemini_mock import OPTIONS, MockServer
 from gemini_mock.options import Options
-from gemini_mock.protocol.apis import CODECS
 from gemini_mock.protocol.faults import FAULTS
+from gemini_mock.protocol.routes import HTTP_APIS
 from gemini_mock.protocol.variants import VARIANTS
 from gemini_mock.rules import CONTRADICTIONS, RULES
 from gemini_mock.rules.examples import Sketch, examples_of
+from gemini_mock.rules.order import FOR_LIVE
 from gemini_mock.scripts.schema import json_schema
 from gemini_mock.sources import sources_for
 from pytest_gemini_mock.settings import SETTINGS
 
 DOCS = Path(__file__).parent
-API_NAMES = {"generateContent": "generateContent", "interactions": "Interactions", "openai": "OpenAI"}
+API_NAMES = {"generateContent": "generateContent", "interactions": "Interactions", "openai": "OpenAI", "live": "Live"}
 _MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def _apis(apis):
-    if len(apis) == len(CODECS):
+    if set(apis) == set(API_NAMES):
         return "All"
+    if set(apis) == set(HTTP_APIS):
+        return "All but Live"
     return ", ".join(API_NAMES[api] for api in apis)
 
 
@@ -48,7 +51,10 @@ def _rules():
         does = "Refuses"
         if rule.warns:
             does = "Warns"
-        rows.append((f"`{rule.id}`", does, _apis(rule.apis), rule.summary, rule.evidence))
+        apis = dict.fromkeys(rule.apis)
+        if any(rule in rules for rules in FOR_LIVE.values()):
+            apis["live"] = None
+        rows.append((f"`{rule.id}`", does, _apis(apis), rule.summary, rule.evidence))
     return _table(("Id", "Does", "APIs", "When", "Evidence"), rows)
 
 
@@ -69,6 +75,8 @@ def _sketch(sketch):
         words.append(f"after `{earlier.call}`")
     if sketch.call:
         words.append(f"`{sketch.call}`")
+    if sketch.live:
+        words.append(", then ".join(map(_code, sketch.live)))
     if sketch.headers:
         words.append(f"headers {_code(sketch.headers)}")
     if sketch.model != plain.model:
@@ -110,14 +118,15 @@ def _variants():
     rows = []
     for variant in VARIANTS.values():
         applies_to = _apis(variant.apis)
-        if "unary" not in variant.forms:
+        if "unary" not in variant.forms and variant.apis != ("live",):
             applies_to += "; streams"
         rows.append((f"`{variant.name}`", applies_to, variant.summary, variant.evidence))
     return _table(("Name", "Applies to", "What changes", "Evidence"), rows)
 
 
 def _faults():
-    return _table(("Name", "What happens"), [(f"`{name}`", fault.summary) for name, fault in FAULTS.items()])
+    rows = [(f"`{name}`", _apis(fault.apis), fault.summary) for name, fault in FAULTS.items()]
+    return _table(("Name", "Applies to", "What happens"), rows)
 
 
 def _describe(info):

@@ -15,7 +15,7 @@ from .urls import is_gemini_url
 # The keys of a scripted reply. `id` is left out, since a list of `id` and `text` is more often a data set.
 ANSWER_KEYS = {"auto", "text", "json", "calls", "thought", "tools", "media", "finish", "blocked", "error", "fault"}
 SETTING_KEYS = {"misbehave", "when", "times", "thought_tokens", "signed", "polls", "variant", "delay", "interval"}
-SETTING_KEYS |= {"sources", "citations", "safety_ratings", "candidates", "usage", "extra"}
+SETTING_KEYS |= {"sources", "citations", "safety_ratings", "candidates", "usage", "extra", "heard"}
 
 _WHEN_KEYS = {"text", "model", "tool", "result", "system", "history", "matches"}
 _CASSETTE_KEYS = ("interactions", "http_interactions")

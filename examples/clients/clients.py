@@ -2,15 +2,19 @@
 
 import argparse
 import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
-from targets import CACHE, GROUPS, GUIDES, HERE, PAIRS, SERVICES, TARGETS, expand
+from targets import CACHE, GROUPS, GUIDES, HERE, LIVE, PAIRS, SERVICES, TARGETS, expand
+
+from gemini_mock import MockServer
 
 
 def gemini_mock(*arguments: str | Path) -> bool:
@@ -60,6 +64,19 @@ def uses_services(name: str) -> bool:
     return gemini_mock("run", HERE / "services/replies.yaml", "--", *SERVICES[name].command())
 
 
+def holds_live_session(name: str) -> bool:
+    """Once with a script, once while recording from a stand-in that has the script, and once from that recording."""
+    LIVE[name].install()
+    script, command = HERE / "live/replies.yaml", ["--", *LIVE[name].command()]
+    with tempfile.TemporaryDirectory() as folder, MockServer(script) as stand_in:
+        cassette = Path(folder) / "live.yaml"
+        recording = ["--record", "once", "--upstream", stand_in.url, "--key-from", "STAND_IN_KEY"]
+        os.environ["STAND_IN_KEY"] = "a-dummy-key-for-the-stand-in"
+        runs = [[script], [cassette, *recording], [cassette]]
+        has_passed = all(gemini_mock("run", "--tls", *arguments, *command) for arguments in runs)
+        return has_passed and stand_in.outcomes == {"scripted": 3}
+
+
 def require(test: Callable[[str], bool], names: Iterable[str]) -> None:
     """Try every name before reporting those that failed."""
     failed = []
@@ -91,6 +108,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     actions.add_parser("pairs", help="show that each buggy release fails a scenario that its fix passes")
     actions.add_parser("guides", help="run the thinking guides' samples in JavaScript, Go and Java")
     actions.add_parser("services", help="upload, cache, embed and batch in Python, JavaScript and Go")
+    actions.add_parser("live", help="script, record and replay a Live session in Python, JavaScript, Go and ADK")
     split = argv.index("--") if "--" in argv else len(argv)
     args = parser.parse_args(argv[:split], argparse.Namespace(options=argv[split + 1 :]))
     if args.options and args.action != "check":
@@ -118,6 +136,8 @@ def main() -> None:
             require(runs_guide, GUIDES)
         case "services":
             require(uses_services, SERVICES)
+        case "live":
+            require(holds_live_session, LIVE)
 
 
 if __name__ == "__main__":

@@ -111,6 +111,7 @@ class Client:
     interactions: str | None = None  # The driver of the target NAME-interactions, which shares NAME's packages.
     guide: str | None = None
     services: str | None = None  # A program that uploads, caches, embeds and batches.
+    live: str | None = None  # A program that holds a Live session.
 
 
 PYDANTIC_AI_PINS = "google-genai==1.52.0 opentelemetry-api==1.38.0 griffe==1.15.0"
@@ -122,6 +123,7 @@ CLIENTS = {
         "python/genai_chat.py",
         interactions="python/genai_interactions.py",
         services="services/services.py",
+        live="live/live.py",
     ),
     "genai-js": Client(
         "google",
@@ -130,6 +132,7 @@ CLIENTS = {
         interactions="javascript/genai-interactions.mjs",
         guide="guides/thinking.mjs",
         services="services/services.mjs",
+        live="live/live.mjs",
     ),
     "genai-go": Client(
         "google",
@@ -138,6 +141,7 @@ CLIENTS = {
         interactions="go/interactions.go",
         guide="guides/thinking.go",
         services="services/services.go",
+        live="live/live.go",
     ),
     "genai-java": Client(
         "google",
@@ -161,7 +165,11 @@ CLIENTS = {
         interactions="python/pydantic_ai_agent.py --interactions",
     ),
     "adk": Client(
-        "others", "google-adk==2.17.1", "python/adk_agent.py", interactions="python/adk_agent.py --interactions"
+        "others",
+        "google-adk==2.17.1",
+        "python/adk_agent.py",
+        interactions="python/adk_agent.py --interactions",
+        live="live/adk_live.py",
     ),
     "ai-sdk": Client(
         "others",
@@ -239,6 +247,7 @@ TARGETS = {
 }
 GUIDES = {name: Target(name, client.guide) for name, client in CLIENTS.items() if client.guide}
 SERVICES = {name: Target(name, client.services) for name, client in CLIENTS.items() if client.services}
+LIVE = {name: Target(name, client.live) for name, client in CLIENTS.items() if client.live}
 GROUPS = {"google": {"google"}, "all": {"google", "others"}, "pairs": {"pairs"}}
 
 

@@ -310,6 +310,9 @@ class MockServer:
 
         A run that is not `complete` may need exchanges that it did not reach, so a draft is only added to those.
         """
+        recorder = self._files.recorder
+        if recorder and self._thread:
+            self._thread.wait_for(recorder.end_sessions())
         if self.unrecorded:  # the new cassette could not replay this run, though the old one may
             success = False
         with _one_error_type():

@@ -152,8 +152,10 @@ def test_a_driver_that_asks_for_no_tool_parts_is_not_judged_on_them():
 
 
 def test_every_variant_and_fault_has_a_scenario():
-    assert {scenario.variant.name for scenario in SCENARIOS} == set(VARIANTS)
-    assert {reply.get("fault") for scenario in SCENARIOS for reply in scenario.replies} == {None, *FAULTS}
+    variants = {name for name, variant in VARIANTS.items() if variant.apis != ("live",)}
+    faults = {name for name, fault in FAULTS.items() if fault.apis != ("live",)}
+    assert {scenario.variant.name for scenario in SCENARIOS} == variants
+    assert {reply.get("fault") for scenario in SCENARIOS for reply in scenario.replies} == {None, *faults}
 
 
 def test_the_docs_list_the_scenarios():

@@ -98,7 +98,7 @@ def test_no_rule_crashes_on_a_value_of_the_wrong_type(server):
     chance = random.Random(1)
     for rule in RULES.values():
         for api, example in examples_of(rule):
-            has_no_body = example.broken.call and not example.broken.body
+            has_no_body = example.broken.live or (example.broken.call and not example.broken.body)
             for _ in range(0 if example.first_turn or example.broken.after or has_no_body else 12):
                 request = write_request(api, example, example.broken)
                 body = json.loads(request.body)

@@ -353,11 +353,15 @@ def test_usage_adds_up_grows_and_never_passes_the_cap(server, reply, model, cap)
     )
 
 
-@pytest.mark.parametrize("variant", VARIANTS.values(), ids=list(VARIANTS))
+OVER_HTTP = {name: variant for name, variant in VARIANTS.items() if variant.apis != ("live",)}
+
+
+@pytest.mark.parametrize("variant", OVER_HTTP.values(), ids=list(OVER_HTTP))
 @settings(seeded, max_examples=10)
 @given(reply=replies, model=models, cap=st.none() | st.integers(1, 60), data=st.data())
 def test_every_variant_assembles_to_the_same_answer(server, variant, reply, model, cap, data):
-    api, stream = data.draw(st.sampled_from(variant.apis)), "unary" not in variant.forms or data.draw(st.booleans())
+    api = data.draw(st.sampled_from([api for api in variant.apis if api != "live"]))
+    stream = "unary" not in variant.forms or data.draw(st.booleans())
     plain, varied = (fresh(server, reply, api, model, stream, cap, variant=name) for name in (None, variant.name))
 
     def answer(response):

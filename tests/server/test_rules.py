@@ -95,7 +95,8 @@ def urlsafe(signature):
 def each_example():
     for rule in RULES.values():
         for api, example in examples_of(rule):
-            yield pytest.param(rule, api, example, id=f"{rule.id}-{api}")
+            if api != "live":  # tests/live has those
+                yield pytest.param(rule, api, example, id=f"{rule.id}-{api}")
 
 
 def post(server, request):

@@ -8,13 +8,12 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import get_args
 
 from gemini_cassettes import MB
 
 from ..errors import MockError
 from ..protocol.faults import FAULTS, Fault
-from ..protocol.routes import Api
+from ..protocol.routes import HTTP_APIS, Api
 from ..protocol.variants import PLAIN, VARIANTS, Variant
 from ..protocol.wire import Json
 from ..suggestions import suggest
@@ -46,7 +45,7 @@ class Scenario:
     outcome: Judge = judges.answers  # the judge of the exit status and of what was printed
     advice: Sequence[Judge] = ()  # these only warn, so they come last
     streams: tuple[bool, ...] = BOTH
-    apis: tuple[Api, ...] = get_args(Api)
+    apis: tuple[Api, ...] = HTTP_APIS
     variant: Variant = PLAIN
     model: str = ""  # in place of the user's choice
     may_wait: bool = False  # a correct client may still be waiting when the time is up
@@ -346,12 +345,12 @@ def _of_damage(name: str, fault: Fault) -> Scenario:
 def _topics() -> Iterator[Scenario]:
     yield from _WRITTEN
     for variant in VARIANTS.values():
-        if variant is not PLAIN:
+        if variant is not PLAIN and variant.apis != ("live",):
             yield from _of_variant(variant)
     for name, fault in FAULTS.items():
         if fault.status:
             yield _of_http_error(name, fault)
-        else:
+        elif fault.damage:  # the rest are for Live, which a driver does not speak
             yield _of_damage(name, fault)
 
 

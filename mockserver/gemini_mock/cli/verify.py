@@ -144,6 +144,8 @@ def _why_skip(recording: Recording, call: HttpRequest) -> str:
     route = recording.route
     if recording.exchange.request_body is None or (route.action == "generate" and not call.body):
         return "its request was not saved"
+    if route.api == "live":
+        return "it is a Live session"
     if route.action in ("other", "unknown") and not re.search("(?i):(batch)?embedContents?$", route.name):
         return "it works on files, caches or other things that you own"
     if route.action in ("cancel", "delete") and route.name in call.path:

@@ -85,6 +85,8 @@ def _plan(rule_ids: Sequence[str], vertex: bool) -> list[_Probe]:
         for api, example in examples_of(RULES[rule_id]):
             if example.broken.vertex != vertex:
                 continue  # a key is good for one backend only
+            if api == "live":
+                continue  # only HTTP is spoken here
             if example.broken.call or example.broken.after:
                 continue  # it could leave files, caches or jobs in the user's account
             if example.broken.location and not _project():
@@ -93,7 +95,7 @@ def _plan(rule_ids: Sequence[str], vertex: bool) -> list[_Probe]:
             probes.append(_Probe(rule_id, api, example, "broken", example.broken))
             probes.append(_Probe(rule_id, api, example, "neighbour", example.neighbour))
     if not probes:
-        advice = "Add or leave out --vertex. Examples that call a service are never sent"
+        advice = "Add or leave out --vertex. Examples for a service or for Live are never sent"
         raise MockError(f"{', '.join(rule_ids)}: no example for this backend. {advice}")
     return probes
 

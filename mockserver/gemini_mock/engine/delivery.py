@@ -39,7 +39,7 @@ def whole_reply(recording: Recording) -> Reply | None:
 def _may_fail(context: Context, name: str) -> bool:
     """A service's route can have an HTTP error. The other faults damage a reply, so they wait for one."""
     if context.asks_for_reply:
-        return True
+        return context.request.route.api in FAULTS[name].apis
     return bool(FAULTS[name].status) and any(call.service.takes_faults for call in context.service_calls())
 
 
@@ -51,7 +51,7 @@ def _with_fault(answer: Answer, context: Context, name: str) -> Answer:
             return answer
         delivery = Delivery(fault=name, counts_as_fault=True)
         return Answer(fault.failure(context.request), "fault", delivery=delivery, warnings=answer.warnings)
-    if not _holds_reply(answer):
+    if not _holds_reply(answer) or (fault.needs_call and not _calls_a_function(answer)):
         return answer  # there is nothing to damage, so the fault waits for the next call
     return replace(answer, delivery=replace(answer.delivery, fault=name, counts_as_fault=True))
 
@@ -61,6 +61,15 @@ def _holds_reply(answer: Answer) -> bool:
     if isinstance(content, Recorded):
         return content.recording.exchange.status == 200
     return isinstance(content, Generated | Forward)
+
+
+def _calls_a_function(answer: Answer) -> bool:
+    reply = None
+    if isinstance(answer.content, Generated):
+        reply = answer.content.reply
+    elif isinstance(answer.content, Recorded):
+        reply = answer.content.recording.reply
+    return reply is not None and any(step.kind == "call" for step in reply.steps)
 
 
 def _with_variant(answer: Answer, context: Context) -> Answer:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from ..protocol import uploads
 from ..protocol.failures import Failure
 from ..protocol.wire import Malformed, expect, parse_json
-from ..rules import Case, Finding, judge, judge_body, judge_by, judge_model, malformed
+from ..rules import Case, Finding, judge, judge_body, judge_by, judge_live, judge_model, malformed
 from .answer import Answer, refused
 from .context import Context
 
@@ -48,6 +48,8 @@ def case_of(context: Context) -> Case:
 def _findings(context: Context) -> tuple[Finding | None, list[Finding]]:
     request, disabled = context.request, context.options.disable_rules
     action = request.route.action
+    if request.route.api == "live":
+        return judge_live(case_of(context), disabled)
     if action == "other":
         return _service_findings(context)
     if action not in ("generate", "count", "model"):

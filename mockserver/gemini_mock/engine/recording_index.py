@@ -24,7 +24,7 @@ class RecordingIndex:
     def __init__(self, recordings: Iterable[Recording], matcher: Matcher) -> None:
         self.all: list[Recording] = []
         self.unusable: list[Recording] = []
-        self.by_form: dict[Form, _Queues] = {"unary": {}, "sse": {}, "array": {}}
+        self.by_form: dict[Form, _Queues] = {"unary": {}, "sse": {}, "array": {}, "socket": {}}
         self.with_settings: list[Recording] = []  # only these can hold a schema
         self._matcher = matcher
         self._agreeing: dict[tuple[Form, bytes, tuple[_Orders, ...]], list[Recording]] = {}
@@ -101,7 +101,7 @@ class Recordings:
         self.unusable: list[Recording] = []
         self._indexes = indexes
         self._matcher = matcher
-        self._by_form: dict[Form, _Queues] = {"unary": {}, "sse": {}, "array": {}}
+        self._by_form: dict[Form, _Queues] = {"unary": {}, "sse": {}, "array": {}, "socket": {}}
         self._agreeing: dict[tuple[int, ...], list[Recording]] = {}
         self._have_settings = any(index.with_settings for index in indexes)
         for index in indexes:

@@ -83,6 +83,8 @@ class Recording:
 
     @property
     def has_status(self) -> bool:
+        if self.route.action == "connect":
+            return self.exchange.status == 101
         return 200 <= self.exchange.status <= 599  # a browser's HAR has 0 for a call that was cancelled
 
     @property
@@ -92,13 +94,15 @@ class Recording:
 
     @cached_property
     def reply(self) -> Reply | None:
-        if self.exchange.status == 200 and self.route.action in ("generate", "get"):
+        """That of a whole Live session has the user's steps among the model's."""
+        is_session = self.exchange.status == 101 and self.route.action == "connect"
+        if is_session or (self.exchange.status == 200 and self.route.action in ("generate", "get")):
             return read_reply(self.route.api, self.exchange.body)
         return None
 
     def failure(self) -> Failure | None:
         """The error that was recorded, if it is in one of Gemini's envelopes."""
-        if self.exchange.status == 200:
+        if self.exchange.status in (101, 200):
             return None
         try:
             envelopes = documents(self.exchange.body)

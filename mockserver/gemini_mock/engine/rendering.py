@@ -26,7 +26,7 @@ def render(answer: Answer, context: Context) -> Response:
     response = replace(response)
     if isinstance(answer.content, Recorded) and context.request.form != "unary":
         response.pieces = split_events(answer.content.recording.exchange.body)
-    return _delivered(response, answer.delivery, context.request)
+    return delivered(response, answer.delivery, context.request)
 
 
 def _written(answer: Answer, context: Context) -> Response:
@@ -63,8 +63,13 @@ def _ending_any_upload(response: Response, request: Request) -> Response:
     return response
 
 
-def _delivered(response: Response, delivery: Delivery, request: Request) -> Response:
-    if delivery.fault:
+def delivered(response: Response, delivery: Delivery, request: Request) -> Response:
+    """The response with its fault, its waits, and what a variant does to its bytes. It is changed on the way."""
+    if delivery.fault and request.form == "socket":
+        from ..protocol.live.faults import damaged  # not at the top, since most runs open no WebSocket
+
+        response = damaged(response, request, delivery.fault)
+    elif delivery.fault:
         damage = FAULTS[delivery.fault].damage
         if damage and response.status == 200:
             response = damage(response, request)

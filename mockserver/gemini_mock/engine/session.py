@@ -24,7 +24,7 @@ from .plays import Plays
 from .rehearsal import Rehearsal
 from .rendering import render
 
-_FOR_SERVICES_ON_DEMAND = frozenset(("count", "models", "model", "other"))
+_FOR_SERVICES_ON_DEMAND = frozenset(("count", "models", "model", "connect", "other"))
 
 
 class Setup(NamedTuple):

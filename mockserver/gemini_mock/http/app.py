@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from ssl import SSLContext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..engine.answer import failed, missed
 from ..engine.namespaces import Namespaces, TooManyNamespaces
@@ -17,6 +17,9 @@ from .access import cors_headers, is_own_page_reading, objection, redirected_fro
 from .asgi import Receive, Scope, Send, close_after_response
 from .bodies import HungUp, UnusableBody, read_body, stream_body
 from .delivery import Caller, deliver
+
+if TYPE_CHECKING:
+    from .websocket import WebSocket
 
 _PROBES = ("", "/", "/favicon.ico")  # a browser or a wait-for-port script asks for these; that is no miss
 _GREETING = "use this URL as a Gemini client's base URL. The inspector is at /__mock/, and health at /__mock/health."
@@ -97,6 +100,26 @@ class App:
         if isinstance(response, ForUpstream):
             return await _forward(response, session, files, caller)
         return await deliver(response, caller)
+
+    async def serve_socket(self, socket: "WebSocket") -> None:
+        """A WebSocket comes here and not through ASGI. `websocket.py` says why."""
+        from .live import serve  # not at the top, since most runs open none
+
+        namespaces, files = self.loaded
+        target, _, query = socket.target.partition("?")
+        path, namespace = _without_prefixes(target)
+        http = HttpRequest("GET", path, query, b"", socket.headers)
+        if self.stands_in_for:
+            http.meant_for = redirected_from(http.headers, socket.scheme, self.stands_in_for)
+        reason = objection(http.headers, self._on_loopback and not http.meant_for, files.options.cors)
+        if reason:
+            return socket.reject(403, reason)
+        try:
+            session = namespaces.session(namespace)
+        except TooManyNamespaces as error:
+            namespaces.session().reject(http, failed(str(error), 400))
+            return socket.reject(400, str(error))
+        return await serve(socket, http, session, files)
 
     async def _serve_control(self, http: HttpRequest, namespaces: Namespaces, caller: Caller) -> None:
         if http.path in ("/__mock", "/__mock/") or http.path.startswith("/__mock/inspector/"):

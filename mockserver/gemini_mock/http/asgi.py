@@ -50,7 +50,11 @@ def _status_line(status: int) -> bytes:
 async def reset(receive: Receive) -> None:
     """Drop the connection with a TCP reset."""
     transport = receive.__self__.transport  # type: ignore[attr-defined]  # uvicorn's; ASGI has no message for this
+    abort(transport)
+    await hang_up(receive)
+
+
+def abort(transport: Any) -> None:
     if not transport.is_closing():
         transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         transport.abort()
-    await hang_up(receive)

@@ -1,14 +1,22 @@
-"""uvicorn's side of one connection, with no access log and no idle timer, and declining any offer to upgrade."""
+"""uvicorn's side of one connection, with no access log and no idle timer, and upgrading only to a WebSocket."""
 
+from asyncio import Protocol
 from typing import Any
 
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
+
+
+def _web_socket(**arguments: Any) -> Protocol:
+    from .websocket import WebSocket  # not at the top, since most runs open none
+
+    return WebSocket(**arguments)
 
 
 class _Quiet(AutoHTTPProtocol):  # type: ignore[misc,valid-type]
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.access_log = False  # it would print `?key=`
+        self.ws_protocol_class = _web_socket
 
 
 class _OnHttptools(_Quiet):
@@ -32,6 +40,9 @@ class _OnHttptools(_Quiet):
                 if self.parser.get_method() == b"CONNECT":  # it counts as an upgrade whatever its headers
                     self.send_400_response("This is not a proxy.")
                     return
+                if self._get_upgrade() == b"websocket" and self.parser.get_method() == b"GET":
+                    self.handle_websocket_upgrade()
+                    return
                 end_of_head = upgrade.args[0]
                 data = self._head_without_offer() + data[end_of_head:]
                 self.parser = httptools.HttpRequestParser(self)
@@ -53,7 +64,7 @@ class _OnHttptools(_Quiet):
         return b"\r\n".join([start_line, *lines, b"", b""])
 
 
-Connection: type[_Quiet] = _Quiet  # uvicorn's other parser, for PyPy, declines an upgrade by itself
+Connection: type[_Quiet] = _Quiet  # uvicorn's other parser, for PyPy, declines any other upgrade by itself
 if AutoHTTPProtocol.__name__ == "HttpToolsProtocol":
     import httptools
 

@@ -10,9 +10,18 @@ from .reply import Reply
 from .request import WHOLE_BODY, Request
 from .routes import WITH_CONVERSATION, Api, Route, route_of
 from .spelling import spell
-from .wire import HttpRequest, Json, Malformed, documents, expect, parse_json
+from .wire import HttpRequest, Json, Malformed, expect, parse_json
 
-CODECS: dict[Api, Codec] = {codec.api: codec for codec in (GenerateContent(), Interactions(), Chat())}
+
+class _Codecs(dict[Api, Codec]):
+    def __missing__(self, api: Api) -> Codec:
+        from .live.codec import Live  # not at the top, since most runs open no WebSocket
+
+        self["live"] = Live()
+        return self["live"]
+
+
+CODECS = _Codecs({codec.api: codec for codec in (GenerateContent(), Interactions(), Chat())})
 
 # The shape of another route's body, by the end of its path.
 _SHAPES_BY_ENDING = {
@@ -79,6 +88,7 @@ def _digest(body: bytes) -> Json:
 def read_reply(api: Api, body: bytes) -> Reply | None:
     """None if the body is no reply that we understand."""
     try:
-        return CODECS[api].read_reply(documents(body))
+        codec = CODECS[api]
+        return codec.read_reply(codec.documents(body))
     except Malformed:
         return None

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from .request import Request
+from .routes import WITH_PARTS
 from .signatures import canonical, decode
 from .steps import Step
 from .wire import as_list
@@ -36,7 +37,7 @@ def _items_of(step: Step, request: Request) -> list[Any]:
         return [step.value]
     if step.kind != "result":
         return []
-    if request.route.api == "generateContent":
+    if request.route.api in WITH_PARTS:
         return as_list((step.extra or {}).get("functionResponse", {}).get("parts"))
     if type(step.value) is list:  # a list of content. An object is the function's own data
         return [item for item in step.value if type(item) is dict and "type" in item]

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 
-from .failures import Failure
+from .failures import Failure, retry_header
 from .models import Model
 from .reply import Reply
 from .request import Request
 from .routes import Api, Form, Route
 from .signatures import Issuer
-from .wire import JSON, SSE, Json, Response, dump_json, json_response
+from .wire import JSON, SSE, Json, Response, documents, dump_json, json_response
 
 
 class Codec(ABC):
@@ -45,6 +45,10 @@ class Codec(ABC):
     def frame(self, document: Json) -> bytes:
         return b"data: " + dump_json(document) + self.event_end
 
+    def documents(self, body: bytes) -> list[Json]:
+        """The JSON objects in a reply, or in its frames once they are joined. Raises Malformed."""
+        return documents(body)
+
     def error_document(self, failure: Failure) -> Json:
         return failure.google_error()
 
@@ -54,6 +58,12 @@ class Codec(ABC):
         if form == "sse":  # the body is plain JSON all the same
             return json_response(document, failure.status, SSE)
         return json_response(document, failure.status)
+
+    def notice(self, failure: Failure) -> Response:
+        """An error of our own: always one JSON object, the only form whose message every SDK shows."""
+        response = json_response(self.error_document(failure), failure.status, JSON)
+        response.headers += retry_header(failure.status)
+        return response
 
     def document_response(self, document: Json, status: int = 200) -> Response:
         """A unary reply."""

@@ -54,7 +54,8 @@ def failure(error: str, route: Route, /, **values: object) -> Failure:
     text = row["message"]
     if route.vertex:
         text = row.get("vertex", text)
-    text = row.get(route.api, text)
+    if not (route.api == "live" and route.vertex and "vertex" in row):  # Live's own words are the Developer API's
+        text = row.get(route.api, text)
     return Failure(
         row.get("status", 400),
         text.format(**values),
@@ -73,6 +74,8 @@ def model_not_found(route: Route, model: str) -> Failure:
     method = "generateContent"
     if route.action == "count":
         method = "countTokens"
+    elif route.api == "live":
+        method = "bidiGenerateContent"
     elif route.action == "other":
         ending = route.resource.replace(":", "/").rpartition("/")[2]
         method = table("services")["methods"].get(ending, ending)

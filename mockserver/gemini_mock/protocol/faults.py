@@ -10,6 +10,7 @@ from .apis import CODECS
 from .failures import Failure, http_failure
 from .rendering import render_failure
 from .request import Request
+from .routes import HTTP_APIS, Api
 from .wire import Response, dump_json
 
 # Damage is done to bytes, so that a recording needs no decoding. These find the events that matter, on every API.
@@ -28,6 +29,8 @@ class Fault(Struct, frozen=True):
     quota: str = "minute"
     damage: Callable[[Response, Request], Response] | None = None
     resumable: bool = False  # an Interactions stream gets event ids
+    apis: tuple[Api, ...] = (*HTTP_APIS, "live")  # `live/faults.py` has the damage to a Live turn
+    needs_call: bool = False  # as an option, it waits for a reply that calls a function
 
     def failure(self, request: Request) -> Failure:
         return http_failure(self.status, request.route, request.model, self.quota)
@@ -109,4 +112,12 @@ FAULTS: dict[str, Fault] = {
     ),
     "reset": Fault("Part of the answer, then the connection is reset.", damage=_reset),
     "stall": Fault("Part of the answer, then silence until the client hangs up.", damage=_stall),
+    "interrupted": Fault("Part of the answer, then `interrupted`, as if the user had spoken.", apis=("live",)),
+    "cancelled-call": Fault(
+        "The reply's calls, then `toolCallCancellation` and `interrupted`.", apis=("live",), needs_call=True
+    ),
+    "go-away": Fault(
+        "`goAway` comes with the answer, and a second later the session closes with 1008.", apis=("live",)
+    ),
+    "abrupt-close": Fault("Part of the answer, then the session closes with 1011.", apis=("live",)),
 }

@@ -33,12 +33,23 @@ def _is_list_of_objects(value: Any) -> bool:
 def merged_into_stream(events: list[Json], overlay: Json, api: Api) -> list[Json]:
     if api == "interactions":
         return _merged_into_interaction(events, overlay)
+    if api == "live":
+        return _merged_into_turn(events, overlay)
     *earlier, last = events
     if api == "generateContent":
         return [*[_with_repeated_fields(chunk, overlay) for chunk in earlier], merged(last, overlay)]
     chunks = [_with_repeated_fields(chunk, overlay) for chunk in earlier]
     chunks.append(merged(last, without(overlay, "choices")))
     return [_with_choice(chunk, overlay) for chunk in chunks]
+
+
+def _merged_into_turn(messages: list[Json], overlay: Json) -> list[Json]:
+    """The fields go to the message that ends the answer: its `turnComplete`, or else its `toolCall`."""
+    for place in reversed(range(len(messages))):
+        message = messages[place]
+        if "toolCall" in message or "turnComplete" in message.get("serverContent", ()):
+            return [*messages[:place], merged(message, overlay), *messages[place + 1 :]]
+    return messages
 
 
 def _with_repeated_fields(document: Json, overlay: Json) -> Json:

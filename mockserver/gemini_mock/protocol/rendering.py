@@ -12,7 +12,7 @@ from .reply import Reply
 from .request import Request
 from .routes import Api
 from .variants import PLAIN, VARIANTS, Variant
-from .wire import JSON, JSON_UTF8, SSE, Json, Response, documents, json_response, without
+from .wire import JSON_UTF8, SSE, Json, Response, without
 
 _SECONDS_BETWEEN_WRITES = 0.002  # long enough for a client to read one write before the next
 
@@ -46,6 +46,8 @@ def render(reply: Reply, request: Request, model: Model, variant: Variant, *, ev
     frames = codec.events(reply, request, model)
     if variant.documents or event_ids or reply.overlay:
         frames = _rewritten(frames, codec, variant, event_ids, reply.overlay)
+    if request.form == "socket":
+        return Response(200, [], frames)
     if request.form == "array":
         return Response(200, [(b"content-type", JSON_UTF8)], _array_items(frames))
     return Response(200, [(b"content-type", SSE)], [*frames, *codec.closing])
@@ -55,7 +57,7 @@ def _rewritten(
     frames: list[bytes], codec: Codec, variant: Variant, event_ids: bool, overlay: Json | None
 ) -> list[bytes]:
     """Codecs write bytes, since that is fastest for a plain stream. The rare ones that need more are parsed again."""
-    events = documents(b"".join(frames))
+    events = codec.documents(b"".join(frames))
     if event_ids:
         events = with_usage_updates(events)
     if variant.documents:
@@ -107,8 +109,4 @@ def render_failure(failure: Failure, request: Request) -> Response:
 
 
 def render_notice(api: Api, message: str, status: int = 400) -> Response:
-    """An error of our own: always one JSON object, the only form whose message every SDK shows."""
-    document = CODECS[api].error_document(Failure(status, f"gemini-mock: {message}"))
-    response = json_response(document, status, JSON)
-    response.headers += retry_header(status)
-    return response
+    return CODECS[api].notice(Failure(status, f"gemini-mock: {message}"))

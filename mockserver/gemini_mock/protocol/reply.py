@@ -74,6 +74,7 @@ class Reply(Struct, gc=False):
     extra: Json | None = None
     prompt_ratings: Sequence[Json] = ()  # the safety ratings of a prompt that was blocked
     overlay: Json | None = None  # a script's `extra`, which is merged into the finished documents
+    heard: Sequence[str] = ()  # the transcript of the speech that a Live turn answers, in its pieces
 
     @property
     def steps(self) -> list[Step]:

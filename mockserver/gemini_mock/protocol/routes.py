@@ -7,12 +7,26 @@ from urllib.parse import parse_qsl, unquote
 
 from msgspec import Struct
 
-Api = Literal["generateContent", "interactions", "openai"]
-Form = Literal["unary", "sse", "array"]
-Action = Literal["generate", "count", "models", "model", "get", "cancel", "delete", "other", "unknown"]
+Api = Literal["generateContent", "interactions", "openai", "live"]
+Form = Literal["unary", "sse", "array", "socket"]
+Action = Literal[
+    "generate", "count", "models", "model", "get", "cancel", "delete", "connect", "message", "other", "unknown"
+]
 _Pair = tuple[str, str]
 
-WITH_CONVERSATION = ("generate", "count")  # the actions whose body is a conversation
+WITH_CONVERSATION = ("generate", "count", "connect", "message")  # the actions whose body is a conversation
+HTTP_APIS: tuple[Api, ...] = ("generateContent", "interactions", "openai")
+WITH_PARTS: tuple[Api, ...] = ("generateContent", "live")  # these two share their messages, tools and settings
+
+# A Live session is made into requests, which have these in place of an HTTP method.
+SETUP = "SETUP"  # the client's first message
+MESSAGE = "MESSAGE"  # any later one
+TURN = "TURN"  # the conversation so far, once it asks for an answer
+_LIVE_ACTIONS: dict[str, Action] = {SETUP: "connect", MESSAGE: "message", TURN: "generate"}
+_LIVE_PATH = (
+    r"/ws/google\.(?:ai\.generativelanguage|(?P<vertex>cloud\.aiplatform))\.(?P<version>v\w+)"
+    r"\.(?:GenerativeService|LlmBidiService)[./](?P<call>BidiGenerateContent(?:Constrained)?)$"
+)
 
 API_ROOT = r"(?P<media>/upload|/download)?/(?P<version>v\d+(?:(?:alpha|beta)\d*)?)"
 # LiteLLM wants a version in GEMINI_API_BASE for generateContent, and then adds a second for Interactions.
@@ -74,6 +88,8 @@ _ROWS = (
 
 @lru_cache(maxsize=1024)
 def route_of(method: str, path: str, query: str) -> Route:
+    if method in _LIVE_ACTIONS:
+        return _live_route(method, path)
     parts = _PATH.fullmatch(unquote(path))
     if not parts:
         return Route("generateContent", "unknown", f"{method} {path}")
@@ -87,6 +103,15 @@ def route_of(method: str, path: str, query: str) -> Route:
     said_by_row = (row.needs, *row.implies)
     kept = tuple(pair for pair in pairs if _lower_value(pair) not in said_by_row)
     return Route(row.api, row.action, name, row.form, kept, vertex, resource, parts["version"], parts["project"] or "")
+
+
+def _live_route(method: str, path: str) -> Route:
+    """It names no model and no project. Those are in the session's setup."""
+    parts = re.search(_LIVE_PATH, unquote(path))
+    if not parts:
+        return Route("generateContent", "unknown", f"{method} {path}")
+    vertex = bool(parts["vertex"])
+    return Route("live", _LIVE_ACTIONS[method], "", "socket", (), vertex, f"/{parts['call']}", parts["version"])
 
 
 def _query_pairs(query: str) -> list[_Pair]:

@@ -233,6 +233,25 @@ SHAPES: dict[str, dict[str, Spelling]] = {
         "defs": _always_counts(Spelling("map", shape="Schema")),
         "$defs": _always_counts(Spelling("map", shape="Schema")),
     },
+    # What a Live client sends after its setup
+    "LiveMessage": {
+        "clientContent": _object("LiveContent"),
+        "realtimeInput": _object("LiveInput"),
+        "toolResponse": _object("LiveResults"),
+        "contextUpdate": _object("LiveUpdate"),
+    },
+    "LiveContent": {"turns": _objects("Content"), "turnComplete": FLAG},
+    "LiveInput": {
+        "text": TEXT,
+        "audio": _object("Blob"),
+        "video": _object("Blob"),
+        "mediaChunks": _objects("Blob"),
+        "activityStart": _object("Unknown"),
+        "activityEnd": _object("Unknown"),
+        "audioStreamEnd": FLAG,
+    },
+    "LiveResults": {"functionResponses": _objects("FunctionResponse")},
+    "LiveUpdate": {"systemInstruction": _object("SystemInstruction"), "tools": _object("Unknown")},
     # Other routes
     "CachedContent": {**_CONTEXT, "displayName": PLAIN, "ttl": PLAIN, "expireTime": PLAIN},
     "EmbedContentRequest": {

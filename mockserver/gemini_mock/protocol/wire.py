@@ -44,6 +44,14 @@ class HttpRequest(Struct, gc=False):
         return {name.decode("latin-1"): value.decode("latin-1") for name, value in self.headers.items()}
 
 
+class Close(Struct, frozen=True, gc=False):
+    """How a WebSocket is closed."""
+
+    code: int
+    reason: str = ""
+    delay: float = 0  # after the last piece
+
+
 class Response(Struct, gc=False):
     """What to send. The pieces go in one write unless there is a wait or an abnormal ending."""
 
@@ -54,6 +62,7 @@ class Response(Struct, gc=False):
     interval: float = 0
     ending: Literal["reset", "stall"] | None = None
     links: Headers | None = None  # headers that hold a path, to be completed with the caller's base URL
+    close: Close | None = None  # on a WebSocket, where each piece is a frame
 
 
 # Bound methods, since a stream calls these once for each event.

@@ -7,6 +7,7 @@ Schemas are given as they were sent. `dialects.as_json_schema` gives them one sp
 from typing import Any, Literal, NamedTuple
 
 from .request import Request
+from .routes import WITH_PARTS
 from .spelling import camel, snake
 from .wire import Json, as_list
 
@@ -33,7 +34,7 @@ class ToolChoice(NamedTuple):
 
 def sampling(request: Request, name: str) -> float | None:
     """A numeric setting, such as `top_p`, or None."""
-    if request.route.api == "generateContent":
+    if request.route.api in WITH_PARTS:
         value = _at(request.settings, "generationConfig", camel(name))
     elif request.route.api == "interactions":
         value = _at(request.settings, "generation_config", name)
@@ -45,7 +46,7 @@ def sampling(request: Request, name: str) -> float | None:
 
 
 def response_format(request: Request) -> ResponseFormat:
-    if request.route.api == "generateContent":
+    if request.route.api in WITH_PARTS:
         found = _generate_content_format(_object_at(request.settings, "generationConfig"))
     elif request.route.api == "interactions":
         found = _interactions_format(request.settings)
@@ -96,7 +97,7 @@ def _chat_format(settings: Json) -> ResponseFormat:
 
 
 def tool_choice(request: Request) -> ToolChoice:
-    if request.route.api == "generateContent":
+    if request.route.api in WITH_PARTS:
         config = _object_at(request.settings, "toolConfig", "functionCallingConfig")
         return _choice(config.get("mode"), _names(config.get("allowedFunctionNames")))
     if request.route.api == "interactions":
@@ -122,7 +123,7 @@ def parameters(request: Request) -> Json:
     """The schema of each declared function's arguments, by its name. It is None for a function that has none."""
     functions = []
     for tool in as_list(request.settings.get("tools")):
-        if request.route.api == "generateContent":
+        if request.route.api in WITH_PARTS:
             functions += as_list(_at(tool, "functionDeclarations"))
         elif request.route.api == "openai":
             functions.append(_at(tool, "function"))
@@ -140,7 +141,7 @@ def built_in_tools(request: Request) -> list[str]:
     """Every tool that is not a function, such as `google_search`."""
     names = []
     for tool in as_list(request.settings.get("tools")):
-        if request.route.api != "generateContent":
+        if request.route.api not in WITH_PARTS:
             names += _names(_at(tool, "type"))
         elif type(tool) is dict:
             names += [snake(name) for name in tool]

@@ -7,7 +7,7 @@ from .base import Case, Finding, Rule
 from .contradictions import CONTRADICTIONS
 from .fields import malformed
 from .ignored import ignored_settings
-from .judging import judge, judge_body, judge_by, judge_model
+from .judging import judge, judge_body, judge_by, judge_live, judge_model
 from .ledger import Ledger
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ __all__ = [
     "judge",
     "judge_body",
     "judge_by",
+    "judge_live",
     "judge_model",
     "malformed",
 ]

@@ -9,7 +9,7 @@ from ..protocol.apis import CODECS
 from ..protocol.failures import Failure, failure
 from ..protocol.models import Model
 from ..protocol.request import Request
-from ..protocol.routes import Api
+from ..protocol.routes import HTTP_APIS, WITH_PARTS, Api
 from ..protocol.steps import Step
 from .holdings import Holdings
 from .ledger import Ledger
@@ -66,7 +66,7 @@ class Case:
         if step.message < 0:
             return "a message in the cache"
         message = f"{CODECS[self.api].messages}[{step.message}]"
-        if self.api == "generateContent":
+        if self.api in WITH_PARTS:
             return f"{message}.parts[{step.part}]"
         return message
 
@@ -100,13 +100,13 @@ def rule(
     needs_history: bool = False,
     needs_settings: bool = False,
 ) -> Callable[[Check], Rule]:
-    """Make a check into a rule, for the APIs named or for all. It runs once it has a place in `order.py`.
+    """Make a check into a rule, for the APIs named or for all over HTTP. It runs once it is in `order.py`.
 
     The last two arguments keep a simple request cheap. A rule that `needs_history` is skipped when the conversation is
     only a user's plain text, and one that `needs_settings` when the request has nothing but the conversation.
     """
 
     def describe(check: Check) -> Rule:
-        return Rule(name, summary, evidence, fix, check, apis or tuple(CODECS), warns, needs_history, needs_settings)
+        return Rule(name, summary, evidence, fix, check, apis or HTTP_APIS, warns, needs_history, needs_settings)
 
     return describe

@@ -1,6 +1,7 @@
 """What the services tell the rules about the files, caches and stores that a request refers to."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -39,3 +40,5 @@ class Holdings(Struct):
     gone_cache: str = ""
     gone_store: str = ""
     non_empty: str = ""  # Gemini's word for what is being deleted, if that is not empty
+    unknown_handle: bool = False  # a Live session is to be resumed with a handle that was not issued here
+    spent_token: Literal["", "used-up", "expired"] = ""  # why the ephemeral token opens no more sessions

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..protocol.routes import Api
 from .base import Case, Finding, Rule
-from .fields import PARSER_RULES, walk
+from .fields import PARSER_RULES, malformed, walk
 
 
 def judge(case: Case, disabled: Collection[str]) -> tuple[Finding | None, list[Finding]]:
@@ -20,6 +20,15 @@ def judge_body(case: Case, root: str, body: Any, disabled: Collection[str]) -> t
     """The same for a route that generates nothing, by the fields alone. `root` is the body's type in its table."""
     walk(case, body, root)
     return judge_by(PARSER_RULES, case, disabled)
+
+
+def judge_live(case: Case, disabled: Collection[str]) -> tuple[Finding | None, list[Finding]]:
+    """The same for a Live session's setup, for a later message, or for a turn."""
+    from .order import FOR_LIVE  # not at the top, since a plain replay does without it
+
+    if case.request.problem:
+        return malformed(case), []
+    return judge_by(FOR_LIVE[case.request.route.action], case, disabled)
 
 
 def judge_model(case: Case, disabled: Collection[str]) -> Finding | None:

@@ -1,5 +1,7 @@
 """Every rule, in the order in which Gemini would notice. A request gets the first refusal that it earns."""
 
+from itertools import chain
+
 from . import (
     caches,
     constraints,
@@ -11,6 +13,7 @@ from . import (
     functions,
     generation,
     json_schemas,
+    live,
     media,
     models,
     paging,
@@ -125,7 +128,26 @@ _FOR_SERVICES: tuple[Rule, ...] = (
     file_search.not_empty,
 )
 
-RULES = {rule.id: rule for rule in (*FOR_REPLIES, *_FOR_SERVICES)}
+# A Live session is judged at its setup, at each later message, and at each turn. It shares some of the rules above.
+FOR_LIVE = {
+    "connect": (
+        live.token_spent,
+        *fields.PARSER_RULES,
+        live.setup_first,
+        functions.function_name,
+        *MODEL_EXISTS,
+        live.wrong_model,
+        models.deprecated,
+        models.unknown_model,
+        live.modality,
+        live.voice,
+        live.unknown_handle,
+    ),
+    "message": (*fields.PARSER_RULES, live.setup_first, live.activity),
+    "generate": (live.stray_result, live.doubtful_speech),
+}
+
+RULES = {rule.id: rule for rule in chain(FOR_REPLIES, _FOR_SERVICES, *FOR_LIVE.values())}
 
 # What a journal entry may name as its rule. The last three cannot be switched off.
 REFUSALS = (*RULES, *CONTRADICTIONS, "malformed", "too-large", "api-key")

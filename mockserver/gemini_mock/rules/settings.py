@@ -17,7 +17,10 @@ def named_settings(request: Request) -> Json:
         found["system"] = request.system  # a chat request has it among its messages
     if not request.settings or request.route.action == "other":  # a service's body has other fields
         return found
-    _collect(request.settings, table("names")["settings"][request.route.api], found)
+    api = request.route.api
+    if api == "live":
+        api = "generateContent"  # whose settings a setup shares
+    _collect(request.settings, table("names")["settings"][api], found)
     for name in _BUILT_IN_TOOLS:
         if name in found:
             found.setdefault("built_in_tool", name)

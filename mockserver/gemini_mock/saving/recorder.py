@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from gemini_cassettes import CassetteError, notes
 from gemini_cassettes.redaction import Redactor
@@ -25,9 +27,13 @@ from ..upstream.lending import LentKey
 from ..upstream.round_trip import RoundTrip
 from . import trouble
 
+if TYPE_CHECKING:
+    from ..upstream.websocket import UpstreamSocket
+
 _NONE: list[Recording] = []
 _IDLE_SECONDS = 0.5
 _FINISHING_SECONDS = 5
+_LAST_WORDS_SECONDS = 0.2
 
 
 class Recorder:
@@ -37,6 +43,7 @@ class Recorder:
         self.writer = writer
         self.count = 0  # of the exchanges that were recorded
         self.notes: dict[str, Any] = {}  # saved with each of them
+        self.open_sessions: set[Callable[[], None]] = set()  # for each Live session, what saves and closes it
         self._options = options
         self._redactor = redactor
         self._upstream = upstream
@@ -68,15 +75,22 @@ class Recorder:
         finally:
             done.set_result(None)
             self._in_flight.discard(done)
-            if not self._in_flight:
-                self._idle = loop.call_later(_IDLE_SECONDS, loop.run_in_executor, None, self._flush)
+            self._flush_when_idle()
+
+    def socket_for(self, setup: Context) -> "UpstreamSocket":
+        from ..upstream.websocket import UpstreamSocket  # not at the top, since most recordings have no Live session
+
+        upstream = UpstreamSocket(self._options.upstream, setup.http, setup.request, self._lent)
+        self._redactor.learn(setup.http.target, setup.http.text_headers())
+        self._redactor.learn(upstream.url, upstream.sent.text_headers())
+        return upstream
 
     def conclude(self, context: Context, forwarded: Answer, trip: RoundTrip) -> Answer:
         """Save the exchange if it deserves it, and say what came of the request."""
         assert isinstance(forwarded.content, Forward)
         if not trip.status:
             host = urlsplit(trip.url).netloc.rpartition("@")[2]
-            self._note_unsaved(context, "the upstream could not be reached")
+            self.note_unsaved(context, "the upstream could not be reached")
             return failed(self._redactor.text(f"cannot reach the upstream {host}: {trip.error}"), 502)
 
         exchange = trip.exchange()
@@ -87,27 +101,32 @@ class Recorder:
             return Answer(content, "missed", explanation="The upstream is a gemini-mock, and has no answer to this.")
         if not trip.error and trouble.is_not_from_gemini(recording):
             reason = "the reply is not Gemini's. A proxy or a sign-in page may be in the way"
-            self._note_unsaved(context, reason)
+            self.note_unsaved(context, reason)
             return Answer(content, "failed", explanation=f"Not saved, because {reason}.")
 
         reason = trouble.passing_trouble(recording)
         if trip.error:
             reason = f"the upstream broke off ({self._redactor.text(trip.error)})"
-        if reason and not self._options.record_errors:
-            self._note_unsaved(context, reason)
-            return Answer(
-                content, "forwarded", explanation=f"Not saved, because {reason}. `record_errors` would save it."
-            )
-
-        try:
-            self._save(context, recording)
-        except CassetteError as error:
-            self._note_unsaved(context, "the cassette could not be written")
-            return Answer(content, "failed", explanation=f"The reply was not saved: {error}")
+        answer = self._saved_unless(reason, context, recording)
+        if answer.outcome != "recorded":
+            return answer
         warnings = dict(forwarded.warnings or {})
         if not reason:
             warnings |= disagreement(forwarded.content.objection, recording)
-        return Answer(content, "recorded", str(self.writer.path), warnings=warnings)
+        return replace(answer, warnings=warnings)
+
+    def conclude_session(self, context: Context, recording: Recording, reason: str) -> Answer:
+        """The same for a Live session. `reason` is its passing trouble, if it had any."""
+        answer = self._saved_unless(reason, context, recording)
+        self._flush_when_idle()
+        return answer
+
+    async def end_sessions(self) -> None:
+        """Save each Live session that is still open, as far as it has come."""
+        if self.open_sessions:
+            await asyncio.sleep(_LAST_WORDS_SECONDS)  # for messages that are on their way
+        for end in list(self.open_sessions):
+            end()
 
     async def settle(self) -> None:
         """Let calls in flight end. A caller may have left at the last event, just before its stream closed."""
@@ -115,6 +134,19 @@ class Recorder:
             await asyncio.wait(self._in_flight, timeout=_FINISHING_SECONDS)
         if self._idle:
             self._idle.cancel()
+
+    def _saved_unless(self, reason: str, context: Context, recording: Recording) -> Answer:
+        content = Recorded(recording)
+        if reason and not self._options.record_errors:
+            self.note_unsaved(context, reason)
+            explanation = f"Not saved, because {reason}. `record_errors` would save it."
+            return Answer(content, "forwarded", explanation=explanation)
+        try:
+            self._save(context, recording)
+        except CassetteError as error:
+            self.note_unsaved(context, "the cassette could not be written")
+            return Answer(content, "failed", explanation=f"The reply was not saved: {error}")
+        return Answer(content, "recorded", str(self.writer.path))
 
     def _save(self, context: Context, recording: Recording) -> None:
         request = recording.form, context.key
@@ -126,17 +158,24 @@ class Recorder:
             notes.FAILED_ATTEMPTS: self._failed_attempts[request],
             notes.AFTER_SCRIPTS: context.state.playback.times_scripted(context.key),
         }
-        safe.notes = {**self.notes, **{name: count for name, count in counts.items() if count}}
+        safe.notes = {**self.notes, **safe.notes, **{name: count for name, count in counts.items() if count}}
         self.writer.append(safe)
         self.count += 1
         self._unsaved.pop(request, None)
         self._failed_attempts.pop(request, None)
 
-    def _note_unsaved(self, context: Context, reason: str) -> None:
+    def note_unsaved(self, context: Context, reason: str) -> None:
         request = context.request.form, context.key
         call = f"{context.http.method} {self._redactor.text(context.http.target)}"
         self._unsaved[request] = printable(f"{call} was not recorded, because {reason}.")
         self._failed_attempts[request] += 1
+
+    def _flush_when_idle(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        if not self._in_flight:
+            loop = asyncio.get_running_loop()
+            self._idle = loop.call_later(_IDLE_SECONDS, loop.run_in_executor, None, self._flush)
 
     def _flush(self) -> None:
         try:

@@ -1,9 +1,13 @@
 """Replies of the upstream that must not stand as the answer for ever."""
 
+import re
+
 from ..engine.recordings import Recording
-from ..protocol.wire import Malformed, documents
+from ..protocol.wire import Close, Malformed, documents
 
 _PASSING_STATUSES = (407, 408, 429)
+_LASTING_CLOSES = (1000, 1005, 1007, 1008)  # a plain end, with a code or without, and the two for refusals
+_ABOUT_CREDENTIALS = re.compile(r"API[ _]key|unregistered callers|authentication|permission|denied", re.IGNORECASE)
 
 
 def is_a_mocks_miss(recording: Recording) -> bool:
@@ -53,3 +57,18 @@ def _is_stream(recording: Recording) -> bool:
 
 def _is_whole(recording: Recording) -> bool:
     return bool(recording.reply and recording.reply.is_whole)
+
+
+def is_a_mocks_close(close: Close) -> bool:
+    return close.reason.startswith("gemini-mock: ")
+
+
+def of_session(close: Close | None) -> str:
+    """The same as `passing_trouble`, for a Live session. `close` is the upstream's, or None if the client left."""
+    if close is None:
+        return ""
+    if _ABOUT_CREDENTIALS.search(close.reason):
+        return "the upstream rejected the credentials"
+    if close.code not in _LASTING_CLOSES:
+        return f"the upstream closed the session with {close.code}"
+    return ""

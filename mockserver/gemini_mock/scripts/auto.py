@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ..protocol import wishes
+from ..protocol import sample_media, wishes
 from ..protocol.models import Model
 from ..protocol.request import Request
 from ..protocol.wire import dump_json
-from . import sample_media
 from .prompt import Prompt
 from .schema import FunctionCall, Media, ScriptedReply
 from .scripted import Scripted
@@ -70,6 +69,8 @@ def _answer(entry: ScriptedReply, request: Request, model: Model) -> ScriptedRep
     # A model that makes images or speech does so without being asked.
     modalities = wanted.modalities or [name.lower() for name in model.outputs or ()]
     if wanted.mime_type in (wishes.JSON_TYPE, wishes.ENUM_TYPE) and not wanted.modalities:
+        modalities = []
+    if request.route.api == "live":  # which makes speech out of the text
         modalities = []
     media = [_media(name, request.route.api) for name in modalities if name in ("image", "audio")]
     text = None

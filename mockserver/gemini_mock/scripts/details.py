@@ -1,4 +1,4 @@
-"""What `sources`, `citations`, `safety_ratings`, `candidates`, `usage` and `extra` do to a scripted reply."""
+"""What `sources`, `citations`, `safety_ratings`, `candidates`, `usage`, `extra` and `heard` do to a reply."""
 
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from .detail_keys import SafetyRating, TokenCounts
 if TYPE_CHECKING:
     from .schema import ScriptedReply
 
-_DETAIL_KEYS = ("sources", "citations", "safety_ratings", "candidates", "usage", "extra")
+_DETAIL_KEYS = ("sources", "citations", "safety_ratings", "candidates", "usage", "extra", "heard")
 _CANDIDATE_KEYS = ("text", "json", "media", "calls", "finish", "sources", "citations", "safety_ratings")
 _FINISHES_OF_A_WHOLE_REPLY = ("FAILED", "CONTINUATION")
 
@@ -102,6 +102,7 @@ class Details:
         if entry.usage:
             _set_counts(reply.usage, entry.usage)
         reply.overlay = entry.extra
+        reply.heard = as_list(entry.heard or None)
 
 
 def _set_counts(usage: Usage, counts: TokenCounts) -> None:

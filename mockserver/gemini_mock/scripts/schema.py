@@ -106,6 +106,7 @@ class ScriptedReply(_Strict):
     tools: list[ToolUse] = []
     text: Annotated[str | list[str] | None, Meta(description="The answer, or its chunks.")] = None
     json: Annotated[Any, Meta(description="Structured output: sent as the answer's text.")] = UNSET
+    heard: Annotated[str | list[str], Meta(description="On Live: the transcript of what the user said.")] = ""
     media: list[Media] = []
     calls: list[FunctionCall] = []
     auto: Annotated[

@@ -6,6 +6,16 @@ from .caches import Caches
 from .embeddings import Embeddings
 from .file_search import FileSearch
 from .files import Files
+from .live import LiveSessions
 from .models import ModelCatalogue, TokenLists
 
-ON_DEMAND: tuple[type[Service], ...] = (ModelCatalogue, TokenLists, Embeddings, Batches, Files, Caches, FileSearch)
+ON_DEMAND: tuple[type[Service], ...] = (
+    ModelCatalogue,
+    TokenLists,
+    Embeddings,
+    Batches,
+    Files,
+    Caches,
+    FileSearch,
+    LiveSessions,
+)

@@ -7,7 +7,9 @@ from ..engine.answer import Answer, Generated, missed
 from ..engine.context import Context
 from ..protocol.apis import CODECS
 from ..protocol.failures import Refusal
+from ..protocol.faults import FAULTS
 from ..protocol.reply import Inexpressible
+from ..protocol.request import Request
 from ..protocol.shaping import apply_settings
 from ..protocol.signatures import Issuer
 
@@ -19,6 +21,7 @@ def composed(answer: Answer, context: Context, issuer: Issuer) -> Answer:
     reply.created = time_on(context.options.clock)
     apply_settings(reply, request)
     try:
+        _check_fault(answer.delivery.fault, request)
         CODECS[request.route.api].apply_conventions(reply, request, context.model, issuer)
     except Refusal as refusal:  # this API reports such an ending as an HTTP error
         return replace(answer, content=refusal.failure)
@@ -26,6 +29,11 @@ def composed(answer: Answer, context: Context, issuer: Issuer) -> Answer:
         return replace(inexpressible(answer.source, error), uses=answer.uses)
     reply.api = request.route.api
     return answer
+
+
+def _check_fault(name: str, request: Request) -> None:
+    if name and request.route.api not in FAULTS[name].apis:
+        raise Inexpressible(f"only a Live session can have the fault `{name}`")
 
 
 def inexpressible(source: str, error: Inexpressible) -> Answer:

@@ -79,12 +79,13 @@ def _used_up(context: Context) -> _Diagnosis | None:
 def _nothing_fits(context: Context) -> _Diagnosis:
     library, action = context.library, context.request.route.action
     lines, nearest = [], None
-    if library.recordings.all:
+    is_live_turn = context.asks_for_reply and context.request.route.api == "live"  # no cassette holds one by itself
+    if library.recordings.all and not is_live_turn:
         redacted = context.redacted()
         nearest = library.nearest.find(redacted.request, redacted.key).recording
         lines += _about_nearest(Mismatch(nearest, library.matcher), context)
     lines += _about_scripts("No scripted reply's `when` fits:", context, fitting=set())
-    if not lines:
+    if not (lines or library.recordings.all):
         lines.append("No recording is loaded.")
     unusable = next((each for each in library.recordings.unusable if each.route.action == action), None)
     if unusable:
@@ -137,6 +138,8 @@ def _summary(request: Request) -> str:
     route = request.route
     if route.action == "other":
         return route.name
+    if route.action == "connect":
+        return f"this Live session with {request.model}"
     if route.action not in ("generate", "count"):
         return f"this {route.api} {route.action} {route.name}".rstrip()
     quote = " ".join(_words_for(step) for step in request.newest[:5])

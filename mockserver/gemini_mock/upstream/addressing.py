@@ -2,6 +2,7 @@
 
 import re
 
+from ..protocol.routes import Route
 from ..protocol.wire import Headers, HttpRequest
 
 # Strict about the location, because it becomes part of a host name.
@@ -27,6 +28,13 @@ def google_base_url(path: str) -> str:
 
 def upstream_url(http: HttpRequest, upstream: str | None) -> str:
     return (upstream or http.meant_for or google_base_url(http.path)).rstrip("/") + http.target
+
+
+def session_url(handshake: HttpRequest, upstream: str | None, setup: Route) -> str:
+    """On Vertex, only a Live session's setup names the location."""
+    if setup.vertex and not (upstream or handshake.meant_for):
+        upstream = google_base_url(f"/v1beta1{setup.parent}/")
+    return upstream_url(handshake, upstream)
 
 
 def forwarded_headers(http: HttpRequest) -> Headers:

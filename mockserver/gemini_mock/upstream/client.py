@@ -45,7 +45,7 @@ class Upstream:
         if (url.scheme, url.host) not in self._transports:
             limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
             try:
-                self._transports[url.scheme, url.host] = _Transport(proxy=_proxy_for(url), limits=limits)
+                self._transports[url.scheme, url.host] = _Transport(proxy=proxy_for(url), limits=limits)
             except (ValueError, ImportError) as error:
                 raise UpstreamError(f"the proxy cannot be used: {error}") from None
         return self._transports[url.scheme, url.host]
@@ -55,7 +55,7 @@ class Upstream:
             await transport.aclose()
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
+def proxy_for(url: httpx.URL) -> str | None:
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or is_loopback(url.host) or proxy_bypass(url.host):

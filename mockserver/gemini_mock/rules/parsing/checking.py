@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from ...protocol.routes import Route
+from ...protocol.routes import WITH_PARTS, Route
 from .chat import check_chat_values
 from .interactions import InteractionsWalk
 from .protobuf import ProtobufWalk
@@ -25,6 +25,8 @@ def find_violations(route: Route, body: Any, allowed: Collection[str], root: str
     elif route.api == "openai":
         ProtobufWalk(fields, report).message(root or "ChatCompletionRequest", body, None)
         check_chat_values(body, report)
+    elif route.api == "live":
+        ProtobufWalk(fields, report).message("BidiGenerateContentClientMessage", body, None)
     elif route.action == "count":
         ProtobufWalk(fields, report).message(root or "CountTokensRequest", body, None)
     else:
@@ -33,7 +35,7 @@ def find_violations(route: Route, body: Any, allowed: Collection[str], root: str
 
 
 def fields_for(route: Route) -> Fields:
-    if route.api != "generateContent":
+    if route.api not in WITH_PARTS:
         return load_fields(route.api)
     if route.vertex:
         return load_fields("vertex")

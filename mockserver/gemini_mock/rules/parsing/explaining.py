@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...protocol.routes import Route
+from ...protocol.routes import WITH_PARTS, Route
 from ...protocol.spelling import snake
 from ...suggestions import suggest
 from .checking import fields_for
@@ -48,7 +48,7 @@ def _hint_for_name(violation: Violation, route: Route) -> str:
     fields = table.messages[violation.message]
     if not fields:
         return "That object takes no fields."
-    on_developer_api = route.api == "generateContent" and not route.vertex
+    on_developer_api = route.api in WITH_PARTS and not route.vertex
     if on_developer_api and _has_field(load_fields("vertex").table, violation.message, violation.name):
         return "Only Vertex has it."
     for name, written in fields.items():

@@ -1,0 +1,209 @@
+"""A session whose turns are answered one by one, by the same sources as any other request."""
+
+from collections import deque
+
+from msgspec.structs import replace
+
+from gemini_cassettes import MB, Bounded
+
+from ..engine.advice import with_advice
+from ..engine.answer import Answer, Forward, Generated, missed, past_limit
+from ..engine.context import Context
+from ..engine.delivery import with_options
+from ..protocol.live import frames, writing
+from ..protocol.live.listening import BreakIn, Event, Listener, Turn
+from ..protocol.live.messages import result_parts, user_content
+from ..protocol.live.setup import Setup
+from ..protocol.spelling import camel
+from ..protocol.wire import Json, dump_json, parse_json
+from ..sources import miss
+from .line import Line, Unanswered
+
+_PAUSE_SECONDS = 2  # with no audio for this long, speech is taken to have ended
+_MOST_WAITING_TURNS = 50
+_MOST_UNANSWERED_BYTES = 32 * MB
+_MOST_CANCELLED = 1000
+_HALF_SCRIPTED = (
+    "no scripted reply fits this turn, and the upstream cannot join a Live session that scripts have begun to answer."
+    " Script all of its turns, or none."
+)
+
+
+class ScriptedSession:
+    def __init__(self, line: Line) -> None:
+        """Raises Unanswered, as do `receive` and `tick`."""
+        self._line = line
+        setup = self._admitted(line.setup)
+        self._setup_fields: Json = setup.request.document.get("setup") or {}
+        self._setup = Setup(setup.request)
+        self._listener = Listener(self._setup)
+        self._latest = setup.request  # the turn that was answered last
+        self._waiting: deque[Turn] = deque()  # for the answer in progress to end
+        self._unanswered: list[Json] = []
+        self._unanswered_bytes = 0
+        self._calls: list[Json] = []  # that await results
+        self._results: list[Json] = []  # of the calls that were made with those
+        self._cancelled: Bounded[str, bool] = Bounded(_MOST_CANCELLED)
+        self._last_sound = 0.0
+
+        line.outbox.observer = self._note
+        if not line.has_greeted:
+            greeting = writing.greeting(setup.request, f"session {next(line.sessions.numbers)}")
+            line.outbox.add([frames.frame_of(message) for message in greeting])
+
+    @property
+    def deadline(self) -> float | None:
+        if self._listener.awaits_silence:
+            return self._last_sound + _PAUSE_SECONDS
+        return None
+
+    def receive(self, data: bytes) -> None:
+        context, message = self._line.read(data)
+        self._line.judge(context)
+        if message.sounds or message.starts_activity:
+            self._last_sound = self._line.outbox.now
+        if message.new_context:
+            self._setup_fields = {camel(name): value for name, value in self._setup_fields.items()}
+            self._setup_fields |= message.new_context
+        if message.results:
+            self._take_results(message.results)
+        for event in self._listener.hear(message):
+            self._react(event)
+        self._answer_waiting_turns()
+        if len(self._waiting) > _MOST_WAITING_TURNS:
+            reason = f"more than {_MOST_WAITING_TURNS} turns are waiting for one answer to end, which is the limit."
+            raise Unanswered(context, past_limit(reason))
+
+    def tick(self) -> None:
+        deadline = self.deadline
+        if deadline is not None and self._line.outbox.now >= deadline:
+            self._waiting.append(self._listener.end_speech("pause"))
+        self._answer_waiting_turns()
+
+    def end(self) -> None:
+        """Nothing is left to do once the client has gone."""
+
+    def _admitted(self, setup: Context) -> Context:
+        """The setup as it takes effect, once the rules have passed it."""
+        token = self._line.sessions.token_of(setup)
+        sent = frames.object_at(setup.request.document, "setup")
+        if token and sent:
+            in_effect = dump_json({"setup": token.setup_in_effect(sent)})
+            setup = self._line.setup = setup.with_http(replace(setup.http, body=in_effect))
+        self._line.judge(setup)
+        if token and not Setup(setup.request).handle:
+            token.uses_left -= 1
+        return setup
+
+    def _react(self, event: Event) -> None:
+        if self._line.outbox.is_ending:
+            return
+        if isinstance(event, BreakIn):
+            self._interrupt()
+        elif isinstance(event, Turn):
+            self._waiting.append(event)
+            self._answer_waiting_turns()
+        else:
+            self._add_unanswered(event.contents)
+
+    def _add_unanswered(self, contents: list[Json]) -> None:
+        """The next turn has these whole, even if later turns have to forget them."""
+        self._unanswered += contents
+        self._unanswered_bytes += len(dump_json(contents))
+        if self._unanswered_bytes > _MOST_UNANSWERED_BYTES:
+            self._line.conversation.remember(self._take_unanswered())
+
+    def _take_unanswered(self) -> list[Json]:
+        unanswered, self._unanswered = self._unanswered, []
+        self._unanswered_bytes = 0
+        return unanswered
+
+    def _take_results(self, results: list[Json]) -> None:
+        """They are answered together, once every call has one. The result of a cancelled call is too late."""
+        for result in results:
+            if not self._cancelled.get(frames.text_at(result, "id")):
+                self._results.append(self._paired(result))
+        if self._results and not self._calls:
+            contents = self._take_results_so_far()
+            self._waiting.appendleft(Turn(contents, contents))
+
+    def _paired(self, result: Json) -> Json:
+        """Cross off the call that it answers. It gets that call's name, which some clients leave empty."""
+        if not self._calls:
+            return result
+        by_id = [call for call in self._calls if call.get("id") == result.get("id")]
+        by_name = [call for call in self._calls if call.get("name") == result.get("name")]
+        call = (by_id or by_name or self._calls)[0]
+        self._calls.remove(call)
+        return {**result, "name": result.get("name") or call.get("name")}
+
+    def _take_results_so_far(self) -> list[Json]:
+        results, self._results = self._results, []
+        if not results:
+            return []
+        return [user_content(result_parts(results))]
+
+    def _interrupt(self) -> None:
+        outbox = self._line.outbox
+        unsent = outbox.withdraw()
+        is_unfinished = any(frames.ends_answer(parse_json(frame)) for frame in set(unsent))
+        if not (is_unfinished or self._calls):
+            outbox.add(unsent)
+            return
+        call_ids = [frames.text_at(call, "id") for call in self._calls]
+        outbox.add([frames.frame_of(message) for message in writing.interruption(self._latest, call_ids)])
+
+    def _note(self, frame: bytes) -> None:
+        message = parse_json(frame)
+        self._line.note(message)
+        self._calls += frames.calls_in(message)
+        if "toolCallCancellation" in message:
+            for call in self._calls:
+                self._cancelled.put(frames.text_at(call, "id"), True)
+            self._calls = []
+            self._add_unanswered(self._take_results_so_far())
+
+    def _answer_waiting_turns(self) -> None:
+        outbox = self._line.outbox
+        while self._waiting and not (outbox.is_busy or outbox.is_ending or self._calls):
+            self._answer(self._waiting.popleft())
+
+    def _answer(self, turn: Turn) -> None:
+        line = self._line
+        earlier = self._take_unanswered()
+        context = line.turn(self._setup_fields, [*earlier, *turn.contents], turn.speech)
+        answer = with_options(with_advice(line.session.decide(context), context), context)
+        if isinstance(answer.content, Forward):
+            raise Unanswered(context, missed(_HALF_SCRIPTED))
+        if answer.outcome == "missed" and not answer.uses:
+            raise self._miss(context, answer)
+
+        if not line.has_answered and answer.outcome == "scripted":
+            counts, key = line.sessions.times_scripted, hash(line.setup.key)
+            counts.put(key, (counts.get(key) or 0) + 1)
+        line.has_answered = True
+        self._latest = context.request
+        line.conversation.remember([*earlier, *turn.remembered])
+        self._remember_untranscribed(answer)
+        line.outbox.play(line.session.send(context, line.with_warnings(answer)))
+
+    def _remember_untranscribed(self, answer: Answer) -> None:
+        """The model knows what was said aloud, even where the client is sent no transcript."""
+        if not isinstance(answer.content, Generated):
+            return
+        reply, conversation = answer.content.reply, self._line.conversation
+        if not self._setup.transcribes_input:
+            conversation.add_words("".join(reply.heard), "")
+        if self._setup.speaks and not self._setup.transcribes_output:
+            conversation.add_words("", "".join(step.text for step in reply.steps if step.kind == "text"))
+
+    def _miss(self, turn: Context, answer: Answer) -> Unanswered:
+        """A recorded session is found by its setup. So if any is loaded, the setup is what has missed."""
+        setup = self._line.setup
+        if "connect" not in setup.library.recordings.actions or self._line.has_answered:
+            return Unanswered(turn, answer)
+        about_setup = miss.answer(setup)
+        explanation = about_setup.explanation
+        if setup.state.playback.scripts:
+            explanation += f"\nBesides, {answer.explanation}"
+        return Unanswered(setup, replace(about_setup, explanation=explanation))

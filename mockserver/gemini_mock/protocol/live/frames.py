@@ -1,0 +1,74 @@
+"""The server's messages: as frames, and what each of them means for the turn."""
+
+import re
+
+from ..wire import Json, as_list, dump_indented_json, expect, parse_json
+
+_START_OF_DOCUMENT = re.compile(rb"\n(?=\{)")  # inside a document, a brace is never first on its line
+
+
+def frame_of(document: Json) -> bytes:
+    return dump_indented_json(document) + b"\n"
+
+
+def documents_in(body: bytes) -> list[Json]:
+    """The objects in frames that were joined, or on the lines of a saved session. Raises Malformed."""
+    pieces = [piece for piece in _START_OF_DOCUMENT.split(body) if piece.strip()]
+    return [expect(parse_json(piece), dict, "a message") for piece in pieces]
+
+
+def object_at(document: object, *path: str) -> Json:
+    """Empty if there is none. A recording may hold anything, so no level is taken on trust."""
+    for name in path:
+        if type(document) is not dict:
+            return {}
+        document = document.get(name)
+    if type(document) is not dict:
+        return {}
+    return document
+
+
+def text_at(document: object, *path: str) -> str:
+    *above, name = path
+    text = object_at(document, *above).get(name)
+    if type(text) is not str:
+        return ""
+    return text
+
+
+def _objects_in(holder: Json, name: str) -> list[Json]:
+    return [item for item in as_list(holder.get(name)) if type(item) is dict]
+
+
+def parts_in(message: Json) -> list[Json]:
+    return _objects_in(object_at(message, "serverContent", "modelTurn"), "parts")
+
+
+def calls_in(message: Json) -> list[Json]:
+    return _objects_in(object_at(message, "toolCall"), "functionCalls")
+
+
+def spoken_in(message: Json) -> str:
+    return text_at(message, "serverContent", "outputTranscription", "text")
+
+
+def heard_in(message: Json) -> str:
+    return text_at(message, "serverContent", "inputTranscription", "text")
+
+
+def handle_in(message: Json) -> str:
+    return text_at(message, "sessionResumptionUpdate", "newHandle")
+
+
+def is_answer(message: Json) -> bool:
+    """Whether the model says or does something in it."""
+    return bool(parts_in(message) or calls_in(message) or spoken_in(message))
+
+
+def completes_turn(message: Json) -> bool:
+    return bool(object_at(message, "serverContent").get("turnComplete"))
+
+
+def ends_answer(message: Json) -> bool:
+    """Whether it is now for the client to speak, or to send the results of calls."""
+    return completes_turn(message) or "toolCall" in message
