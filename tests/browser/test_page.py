@@ -5,9 +5,9 @@ import json
 import subprocess
 
 import pytest
-from gemini_mock.scripts.sample_media import pcm, png
 
 from gemini_mock import Report
+from gemini_mock.protocol.sample_media import pcm, png
 from support import call, exchange, generate, model, result, run_command, send, user, write_cassette
 
 pytestmark = pytest.mark.browser
