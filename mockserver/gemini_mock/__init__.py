@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gemini_cassettes import Exchange, draft_of, is_gemini_url, split_url
     from gemini_cassettes.redaction import SHORTEST_CREDENTIAL
+    from gemini_cassettes.writing import discard_draft
 
     from . import environment
     from .causes import StaleRequest, by_cause
@@ -49,6 +50,7 @@ _MODULES = {
     "by_cause": ".causes",
     "can_record_into": ".saving.files",
     "check_options": ".option_checks",
+    "discard_draft": "gemini_cassettes.writing",
     "draft_of": "gemini_cassettes",
     "has_content": ".saving.files",
     "is_gemini_url": "gemini_cassettes",
@@ -77,6 +79,7 @@ __all__ = [
     "by_cause",
     "can_record_into",
     "check_options",
+    "discard_draft",
     "draft_of",
     "environment",
     "has_content",

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
 from gemini_mock import environment
 
+from . import socket_block
 from .live_hosts import LiveApiError, explanation_for, is_live
 from .patches import Original, Patches
 
@@ -50,6 +51,7 @@ class Detour:
         self._awaiting_handshake: deque[None] = deque()  # one for each redirected connection; safe between threads
 
     def install(self, patches: Patches) -> None:
+        socket_block.put_off_until_connecting(patches)
         patches.wrap(socket, "getaddrinfo", self._look_up)
         patches.wrap(socket, "gethostbyname", self._look_up)
         self.install_connect(patches)

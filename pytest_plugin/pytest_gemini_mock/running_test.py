@@ -58,7 +58,8 @@ class RunningTest:
         self._loaded = self._unused()
         self._misses = MissReporter(self._server, self.item, cassette.path, sharing.neighbours)
         self.problems.report_miss = self._misses.report
-        return GeminiMock(self._server, self.problems, cassette.path, options["variant"])
+        self.fixture = GeminiMock(self._server, self.problems, cassette.path, options["variant"])
+        return self.fixture
 
     def take_problems(self) -> list[str]:
         problems = self.problems.take()
@@ -79,14 +80,14 @@ class RunningTest:
         """Save the recording or set it aside. Returns the problems that have not been reported yet."""
         problems = self.take_problems()
         problems += self.problems.take()  # from a stream that was still being recorded
-        if self.vcr_cassette and self._cassette.may_change:
-            problems += objections(self.vcr_cassette, self._server.unsaved)
+        filtered = self._objections_of_vcrpy()
+        problems += filtered
         is_sound = not (self.has_failed or problems)
         # A test that stopped itself has shown nothing, so its recording is kept only when the user says so.
         success = is_sound and (self.body_passed or (self.stopped_itself and bool(self.values.get("accept"))))
         saved = Saved()
         try:
-            saved = self._server.finish(success=success, complete=self.body_passed)
+            saved = self._save(success, may_keep_draft=not filtered)
             if success and self._cassette.mode != "none" and self.values.get("named") == self._cassette.path:
                 self._cassette.create_if_missing(saved)
         except (MockError, OSError) as error:
@@ -100,6 +101,22 @@ class RunningTest:
             self.has_failed = True
         self._summarize(summary, saved)
         return problems
+
+    def _objections_of_vcrpy(self) -> list[str]:
+        if self.vcr_cassette and self._cassette.may_change:
+            return objections(self.vcr_cassette, self._server.unsaved)
+        return []
+
+    def _save(self, success: bool, may_keep_draft: bool) -> Saved:
+        if success and self.vcr_cassette and self._cassette.may_change and self._server.unsaved:
+            self.vcr_cassette.prepare_to_save()
+        saved = self._server.finish(success=success, complete=self.body_passed)
+        if saved.draft and not may_keep_draft:
+            from gemini_mock import discard_draft  # here, since a plain replay does without what writes
+
+            discard_draft(self._cassette.path, name_in_cassettes(self.item, self._cassette.path))
+            saved.draft = None
+        return saved
 
     def _check_that_a_named_cassette_exists(self) -> None:
         cassette, values = self._cassette, self.values

@@ -42,6 +42,9 @@ class SharedServer:
     def begin(
         self, item: pytest.Item, values: Values, cassette: Path, sharing: Sharing, sets_variables: bool
     ) -> GeminiMock:
+        if self._test and self._test.item is item:  # the setting `vcr` began it, and now it asks for the fixture
+            self._redirect(values, self._test.fixture.recording)
+            return self._test.fixture
         self.release()  # first, since the recorder takes the real key from the environment
         self._real_keys |= real_keys(values)
         named = values.get("named")

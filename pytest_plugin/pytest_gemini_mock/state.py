@@ -47,9 +47,12 @@ class PluginState:
     @property
     def server(self) -> "SharedServer":
         if self._server is None:
-            from .shared_server import SharedServer
+            from . import socket_block
 
-            self._server = SharedServer(self.settings.of_run, self.summary, lambda: self.scratch)
+            with socket_block.lifted():
+                from .shared_server import SharedServer
+
+                self._server = SharedServer(self.settings.of_run, self.summary, lambda: self.scratch)
             self._config.pluginmanager.register(self._server, "gemini_mock_server")
         return self._server
 

@@ -99,7 +99,7 @@ class Summary:
 
     def print(self, terminal: "pytest.TerminalReporter") -> None:
         facts, config = self.facts, terminal.config
-        if not (facts["cassettes"] or facts["outside"]):
+        if not (facts["cassettes"] or facts["outside"] or facts["notes"]):
             return
         passed = {report.nodeid for report in terminal.stats.get("passed", ())}
         unused = facts["unused"] - facts["played"]

@@ -7,18 +7,20 @@ cassette holds no call to Gemini, the server is not even imported until the test
 import os
 import threading
 from collections.abc import Generator
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import pytest
 
 from gemini_mock import environment
 
-from . import certificates, other_plugins
+from . import certificates, other_plugins, vcr_storage
 from .patches import Original, Patches
 from .redirection import Redirection
 from .settings import Values
-from .vcr_cassette import VCR_CASSETTE, VcrCassette, is_for_gemini
+from .vcr_cassette import VCR_CASSETTE, VcrCassette
 
 if TYPE_CHECKING:
     from gemini_mock import MockServer
@@ -94,6 +96,8 @@ class Takeover:
     def pytest_fixture_setup(
         self, fixturedef: "pytest.FixtureDef[object]", request: pytest.FixtureRequest
     ) -> Generator[None, object, object]:
+        if fixturedef.argname == "gemini_mock":
+            self._end()  # the test asks for it late, and it makes a detour of its own
         if not _may_give_a_cassette(fixturedef, request):
             return (yield)
         while_loading = Patches()
@@ -133,16 +137,30 @@ class Takeover:
     def _load(self, load: Original, cassette: Any) -> None:
         starts_afresh = os.path.realpath(cassette._path) in self._spared
         self._spared.clear()
+        custom_part = _unusable_part_of(cassette)
         shared = VcrCassette(cassette, self._live_hosts, starts_afresh)
-        load(cassette)
-        shared.after_loading()
+        if custom_part:
+            shared.give_back()
+            load(cassette)
+            if shared.holds_gemini_calls:
+                self._note_left_to_vcrpy(f"their cassettes have a custom {custom_part}")
+            return
+        shared.load(load)
+        if shared.hides_bodies():
+            shared.give_back()
+            self._note_left_to_vcrpy("a filter keeps the requests' bodies out of their cassettes")
+        else:
+            shared.keep()
+
+    def _note_left_to_vcrpy(self, reason: str) -> None:
+        self._state.summary.facts["notes"].add(f"Some calls to Gemini stay with vcrpy, unchecked, since {reason}.")
 
     def _take_over(self, shared: VcrCassette, request: pytest.FixtureRequest) -> None:
         item, state = request.node, self._state
         item.stash[VCR_CASSETTE] = shared
         patches = Patches()
         request.addfinalizer(patches.undo)
-        other_plugins.let_past(shared.cassette, self._is_ours, patches)
+        other_plugins.let_past(shared.cassette, partial(self._is_ours, shared), patches)
         if "gemini_mock" in item.fixturenames:
             return
         self._waiting = _MarkedTest(state, item, shared)
@@ -154,11 +172,26 @@ class Takeover:
             self._waiting.redirection.undo()
         self._waiting = None
 
-    def _is_ours(self, url: str) -> bool:
+    def _is_ours(self, shared: VcrCassette, url: str) -> bool:
         server = self._state.running_server
         if server and server.is_at(url):
             return True
-        return is_for_gemini(url, self._live_hosts)
+        if not shared.is_for_gemini(url):
+            return False
+        if shared.hides_url(url):
+            self._note_left_to_vcrpy("a filter keeps their URLs out of their cassettes")
+            return False
+        shared.asked_host = urlsplit(url).netloc
+        return True
+
+
+def _unusable_part_of(cassette: Any) -> str | None:
+    """A persister may keep a cassette anywhere, or scrub it, and we cannot try one out without side effects."""
+    if not vcr_storage.is_stock_persister(cassette._persister):
+        return "persister"
+    if vcr_storage.layout_of(cassette._serializer) == "unknown":
+        return "serializer"
+    return None
 
 
 def _may_give_a_cassette(fixturedef: "pytest.FixtureDef[object]", request: pytest.FixtureRequest) -> bool:

@@ -1,0 +1,55 @@
+"""Letting calls to the mock past pytest-socket, whose `--disable-socket` forbids making any socket at all."""
+
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gemini_mock import environment
+
+from .patches import Original, Patches
+
+
+def _is_on() -> bool:
+    return socket.socket.__module__ == "pytest_socket"
+
+
+@contextmanager
+def lifted() -> Iterator[None]:
+    """For as long as it takes to start the server."""
+    guard = socket.socket
+    if not _is_on():
+        yield
+        return
+    socket.socket = guard.__base__  # type: ignore[assignment,misc]
+    try:
+        yield
+    finally:
+        socket.socket = guard  # type: ignore[misc]
+
+
+def put_off_until_connecting(patches: Patches) -> None:
+    """Only then is it known where a socket leads. Undoing this lifts the block, as the end of any test does."""
+    if not _is_on():
+        return
+    plugin = sys.modules["pytest_socket"]
+    guard = socket.socket
+
+    def use_socket(original: Original, client: socket.socket, *arguments: Any) -> Any:
+        guard(client.family).close()  # this raises, unless sockets of that family are allowed
+        return original(client, *arguments)
+
+    def look_up(original: Original, host: Any, *arguments: Any, **keywords: Any) -> Any:
+        if host and not environment.is_loopback(os.fsdecode(host)):
+            raise plugin.SocketBlockedError(f"A test tried to use socket to look up {host!r}.")
+        return original(host, *arguments, **keywords)
+
+    plugin.enable_socket()
+    for name in ("connect", "connect_ex", "sendto"):
+        patches.wrap(socket.socket, name, use_socket)
+    for name in ("getaddrinfo", "gethostbyname"):
+        patches.wrap(socket, name, look_up)
+    # Its fixture `socket_disabled` would do it all again.
+    patches.wrap(plugin, "disable_socket", lambda *_, **__: None)
