@@ -246,11 +246,11 @@ class MockServer:
 
         return transcript_of(self._namespaces, shortened)
 
-    def snapshot(self) -> bytes:
-        """The calls of every namespace, redacted, for `Report.add_snapshot`."""
+    def snapshot(self, title: str = "") -> bytes:
+        """The calls of every namespace, redacted, for `Report.add_snapshot`. The title may be a test's name."""
         from .inspector.report import snapshot_of  # not at the top, for the same reason
 
-        return snapshot_of(self._namespaces)
+        return snapshot_of(self._namespaces, title)
 
     def hide(self, keys: Iterable[str]) -> None:
         """Until the next `load`, redact these as if a client had sent each as its API key."""

@@ -13,7 +13,7 @@ _CALLS = "gemini_mock_calls"  # the attribute of a report that holds them
 
 
 def attach_calls(report: pytest.TestReport, server: MockServer) -> None:
-    setattr(report, _CALLS, server.snapshot().decode())
+    setattr(report, _CALLS, server.snapshot(report.nodeid).decode())
 
 
 class HtmlReport:
@@ -38,7 +38,7 @@ class HtmlReport:
         status = self._statuses.pop(report.nodeid, "passed")
         calls = vars(report).pop(_CALLS, None)  # taken off, since pytest keeps every report until the end
         if calls:
-            self._report.add_snapshot(calls.encode(), report.nodeid, status)
+            self._report.add_snapshot(calls.encode(), status)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         try:

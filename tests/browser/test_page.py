@@ -121,7 +121,7 @@ def test_markup_stays_text_and_no_url_is_fetched(page, server, tmp_path, is_serv
         open_inspector(page, server)
     else:
         report = Report(tmp_path / "r.html", MARKUP)
-        report.add_snapshot(server.snapshot(), MARKUP, "failed")
+        report.add_snapshot(server.snapshot(MARKUP), "failed")
         report.write()
         page.goto(report.path.as_uri())
 

@@ -216,6 +216,7 @@ def test_no_view_holds_a_secret(server, tmp_path):
     generate(server, f"hunter3 {KEY}", stream=True)
     generate(server, f"New {KEY} hunter4", systemInstruction=user("another-secret-token-of-ours"))
     served = Served(server)
-    shown = json.dumps([served.rows, *map(served.read, [1, 2, 3, "inventory"])]) + server.snapshot().decode()
+    shown = json.dumps([served.rows, *map(served.read, [1, 2, 3, "inventory"])])
+    shown += server.snapshot("test[hunter5]").decode()
     assert "REDACTED" in shown
     assert [secret for secret in (KEY[:10], KEY[10:], "hunter", "secret-") if secret in shown] == []

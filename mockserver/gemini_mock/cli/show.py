@@ -95,11 +95,13 @@ def _heading(call: Call) -> str:
     route = call.request.route
     if route.action == "generate":
         heading = f"{route.api} {call.request.model}"
+    elif route.action == "connect":
+        heading = f"a Live session with {call.request.model}"
     elif route.action == "other":
         heading = route.name
     else:
         heading = f"{route.action} {route.name}"
-    if call.request.form != "unary":
+    if call.request.form in ("sse", "array"):
         heading += ", streamed"
     if call.entry.outcome == "accepted":
         heading += ", request accepted later"

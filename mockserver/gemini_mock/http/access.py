@@ -32,13 +32,14 @@ def redirected_from(headers: dict[bytes, bytes], scheme: str, stands_in_for: Cal
     return f"{scheme.replace('ws', 'http')}://{header.decode()}"
 
 
-def objection(headers: dict[bytes, bytes], on_loopback: bool, origins: Collection[str]) -> str | None:
+def objection(http: HttpRequest, on_loopback: bool, origins: Collection[str]) -> str | None:
     """Why the request may not be served, if it may not."""
+    headers = http.headers
     # A page can point a name of its own at 127.0.0.1, but cannot hide that name.
     if on_loopback and not _names_loopback(headers.get(b"host", b"localhost")):
         return "the Host header must name loopback. To be reached by another name, serve with --host 0.0.0.0."
     if b"origin" in headers:
-        if "*" in origins or headers[b"origin"].decode("latin-1") in origins:
+        if "*" in origins or headers[b"origin"].decode("latin-1") in origins or _is_own_page_reading(http):
             return None
         return "requests from web pages are refused. To allow one, serve with --cors ORIGIN."
     if headers.get(b"sec-fetch-site", b"none") not in (b"none", b"same-origin"):
@@ -46,10 +47,10 @@ def objection(headers: dict[bytes, bytes], on_loopback: bool, origins: Collectio
     return None
 
 
-def is_own_page_reading(http: HttpRequest, scheme: str) -> bool:
+def _is_own_page_reading(http: HttpRequest) -> bool:
     """Whether a page of our own origin reads the inspector. It may do no more, since we also serve users' files."""
     host = http.headers.get(b"host", b"")
-    is_own_origin = http.headers.get(b"origin") == b"%b://%b" % (scheme.encode(), host)
+    is_own_origin = http.headers[b"origin"] in (b"http://" + host, b"https://" + host)
     return is_own_origin and _names_loopback(host) and http.method == "GET" and http.path.startswith("/__mock/")
 
 

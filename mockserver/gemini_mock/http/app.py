@@ -13,7 +13,7 @@ from ..protocol.rendering import render_notice
 from ..protocol.routes import route_of
 from ..protocol.wire import Headers, HttpRequest, Response
 from ..saving.files import RunFiles
-from .access import cors_headers, is_own_page_reading, objection, redirected_from
+from .access import cors_headers, objection, redirected_from
 from .asgi import Receive, Scope, Send, close_after_response
 from .bodies import HungUp, UnusableBody, read_body, stream_body
 from .delivery import Caller, deliver
@@ -64,9 +64,7 @@ class App:
         if self.stands_in_for:
             http.meant_for = redirected_from(headers, scope["scheme"], self.stands_in_for)
 
-        reason = objection(headers, self._on_loopback and not http.meant_for, files.options.cors)
-        if reason and is_own_page_reading(http, scope["scheme"]):
-            reason = None
+        reason = objection(http, self._on_loopback and not http.meant_for, files.options.cors)
         cors = _NO_HEADERS
         if b"origin" in headers and not reason:
             cors = cors_headers(headers)
@@ -111,7 +109,7 @@ class App:
         http = HttpRequest("GET", path, query, b"", socket.headers)
         if self.stands_in_for:
             http.meant_for = redirected_from(http.headers, socket.scheme, self.stands_in_for)
-        reason = objection(http.headers, self._on_loopback and not http.meant_for, files.options.cors)
+        reason = objection(http, self._on_loopback and not http.meant_for, files.options.cors)
         if reason:
             return socket.reject(403, reason)
         try:

@@ -46,8 +46,10 @@ def file_view(file: Attachment, blobs: Blobs) -> FileView:
     title = file.mime_type or "file"
     if file.uri:
         return FileView(title, file.uri)
-    if not file.data:
+    if file.data is None:
         return FileView(f"{title}, which is not base64")
+    if not file.data:
+        return FileView(f"{title}, with no data")
     title += f", {size_in_words(len(file.data))}"
     mime_type, data = _essence(file), file.data
     if has_raw_samples(file):

@@ -41,6 +41,8 @@ def block_of(step: Step, api: Api = "generateContent") -> Block:
         block.label, block.name, block.value = "call", step.name, json_text(step.value or {})
     elif step.kind in ("result", "tool_result"):
         block.label, block.name, block.value = "result", step.name, json_text(step.value)
+    elif step.kind == "media" and not block.files:  # such as the speech in a replayed Live session
+        block.files = [Attachment(step.value.get("mime_type"), data=b"")]
     elif step.kind != "text" and not block.files:
         block.text = f"<{step.kind}>"
         if step.value:
@@ -53,7 +55,9 @@ def request_blocks(call: Call, steps: list[Step]) -> list[Block]:
     request = call.request
     if request.route.action == "generate" and not call.exchange.request_body:
         return [Block("note", "The request has no body, or that was not saved.")]
-    if request.route.action in ("generate", "count") and not request.problem:
+    if request.route.action == "connect" and not request.problem:
+        return [Block("note", "A Live session is set up.")]
+    if request.steps or (request.route.action in ("generate", "count") and not request.problem):
         return [block_of(step, request.route.api) for step in steps]
     return [_body_block("request", f"{call.exchange.method} {call.exchange.url}", call.exchange.request_body or b"")]
 

@@ -20,6 +20,7 @@ from ..protocol.failures import Failure
 from ..protocol.reply import Reply
 from ..protocol.request import Request
 from ..protocol.wire import Headers, Response
+from ..terminal import printable
 
 _NO_RESPONSE = Response(0, [], [])
 
@@ -31,6 +32,7 @@ class Call(Struct, frozen=True):
     reply: Reply | None  # as the client got it, after any variant or fault
     failure: Failure | None
     source: str
+    close_code: int  # if the answer closed a WebSocket
 
 
 def read_call(event: Event, redactor: Redactor) -> Call:
@@ -49,7 +51,10 @@ def read_call(event: Event, redactor: Redactor) -> Call:
     request = read_request(replace(http, path=path, query=query, body=exchange.request_body or b"", headers={}))
     recording = Recording(exchange, request, b"")
     source = redactor.text(from_here(event.answer.source))
-    return Call(Entry(event, redactor), exchange, request, recording.reply, recording.failure(), source)
+    close_code = 0
+    if response.close:
+        close_code = response.close.code
+    return Call(Entry(event, redactor), exchange, request, recording.reply, recording.failure(), source, close_code)
 
 
 def learn_credentials(events: Iterable[Event], redactor: Redactor) -> None:
@@ -77,6 +82,7 @@ def event_of(exchange: Exchange) -> Event:
 
 def from_here(text: str) -> str:
     """With the paths in it relative to the current folder, if they are inside it."""
+    text = printable(text)  # a file's name may hold bytes that are not text, which JSON cannot carry
     with suppress(OSError):  # a test may have deleted that folder
         folder = Path.cwd()
         if folder.name:  # the root would take the slashes out of everything

@@ -19,6 +19,7 @@ _SUBJECTS = {
     ("summaries-",): ("includethoughts", "thinkingsummaries"),
     ("cache-gone", "cache-model"): ("cachedcontent",),
     ("unknown-interaction",): ("previousinteractionid",),
+    ("background-required",): ("background", "agent"),
     ("store-required",): ("store",),
     ("modality-",): ("responsemodalities", "responseformat", "modalities"),
     ("safety-settings",): ("safetysettings",),

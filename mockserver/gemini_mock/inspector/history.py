@@ -127,7 +127,8 @@ class History:
         clues: list[Hashable] = [("after", prefix, shape)]
         clues += [("signature", value) for value in values]
         clues += [("id", step.id) for step in steps if step.id]
-        if BYPASS.issuperset(values):  # with another signature, a turn that only looks the same is from elsewhere
+        # With another signature, a turn that only looks the same is from elsewhere. So may be any that says nothing.
+        if BYPASS.issuperset(values) and shape != _shape([]):
             clues.append(("shape", shape))
         found = [origin for origin in map(self._origins.get, clues) if origin]
 
@@ -232,11 +233,11 @@ def _setup_digest(request: Request) -> int:
 
 
 def _shape(steps: list[Step]) -> int:
-    """The same for a reply and for its copy in a history, though a client may drop thoughts and join texts."""
+    """The same for a reply and for its copy in a history, though a client may join texts, or drop thoughts or files."""
     text = "".join(step.text for step in steps if step.kind == "text")
-    others = [step.name or step.kind for step in steps if step.kind in ("call", "tool_call", "media")]
+    names = [step.name for step in steps if step.kind in ("call", "tool_call")]
     arguments = [dump_sorted_json(step.value or {}) for step in steps if step.kind == "call"]
-    return hash((text.strip(), *others, *arguments))
+    return hash((text.strip(), *names, *arguments))
 
 
 def _place_of(signature: Signature, steps: list[Step]) -> int:

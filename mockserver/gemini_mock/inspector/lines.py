@@ -53,8 +53,10 @@ def remarks_on(call: Call) -> list[str]:
 
 
 def file_in_words(file: Attachment) -> str:
-    place = file.uri or size_in_words(len(file.data or b""))
-    return f"<{file.mime_type or 'file'} {place}>"
+    words = [file.mime_type or "file"]
+    if file.uri or file.data:
+        words.append(file.uri or size_in_words(len(file.data or b"")))
+    return f"<{' '.join(words)}>"
 
 
 def end_of_signature(signature: str) -> str:

@@ -16,6 +16,7 @@ from ..engine.journal import Event
 from ..engine.namespaces import Namespaces
 from ..errors import MockError
 from ..protocol.wire import dump_json
+from ..terminal import printable
 from .blobs import Blobs
 from .call import learn_credentials, read_call
 from .history import History
@@ -55,7 +56,7 @@ def group_of(title: str, events: Sequence[Event], inventory: list[Listing], reda
     return group
 
 
-def snapshot_of(namespaces: Namespaces) -> bytes:
+def snapshot_of(namespaces: Namespaces, title: str) -> bytes:
     """The calls so far, for `Report.add_snapshot`. It is JSON, so that it can pass from one process to another."""
     redactor = namespaces.setup.library.redactor
     journals = namespaces.journals()
@@ -66,7 +67,8 @@ def snapshot_of(namespaces: Namespaces) -> bytes:
         events = journal.events()
         if name and not events:
             continue
-        group = group_of(namespace_title(name, session, redactor), events, [], redactor)
+        titles = redactor.text(printable(title)), namespace_title(name, session, redactor)
+        group = group_of(" ".join(titles).strip(), events, [], redactor)
         if session:  # after the calls, which may teach the redactor a credential that a reply holds too
             group.resources["inventory"] = _raw(inventory_of(session, _MOST_LISTED))
         groups.append(group)
@@ -81,17 +83,15 @@ class Report:
 
     def __init__(self, path: str | os.PathLike[str], title: str) -> None:
         self.path = Path(path).absolute()  # a test may change the current folder
-        self._title = title
+        self._title = printable(title)
         self._groups: list[dict[str, Any]] = []
         self._blob_ids: set[str] = set()
         self._check_path()
         self._data = tempfile.TemporaryFile()  # noqa: SIM115 - `write` closes it. A long run would not fit in memory
 
-    def add_snapshot(self, snapshot: bytes, title: str = "", status: str = "") -> None:
-        """`snapshot` is from `MockServer.snapshot`. A test gives its name and its status, such as "failed"."""
+    def add_snapshot(self, snapshot: bytes, status: str = "") -> None:
+        """`snapshot` is from `MockServer.snapshot`. A test gives its status, such as "passed" or "failed"."""
         for group in msgspec.json.decode(snapshot, type=list[Group]):
-            if title:
-                group.title = f"{title} {group.title}".rstrip()
             self.add(group, status)
 
     def add(self, group: Group, status: str = "") -> None:
@@ -113,6 +113,8 @@ class Report:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with self._data, unfinished.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, unfinished)
                 file.write(page(is_served=False).html.encode())
                 file.write(_data_element("report", {"title": self._title, "groups": groups}))
                 self._data.seek(0)
@@ -129,11 +131,11 @@ class Report:
             raise MockError(f"{self.path}: a report is a web page, so its name must end in .html")
         try:
             is_in_the_way = self.path.exists() and not _is_replaceable(self.path)
+            folder = next(folder for folder in self.path.parents if folder.exists())
         except OSError as error:
             raise MockError(f"{self.path}: cannot be written: {error.strerror}") from None
         if is_in_the_way:
             raise MockError(f"{self.path}: this is not a report of gemini-mock's, so it is not overwritten")
-        folder = next(folder for folder in self.path.parents if folder.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise MockError(f"{self.path}: cannot be written, since {folder} is not a folder that we may write in")
 

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from ..protocol import wishes
+from ..protocol.live.frames import split_frames
+from ..protocol.routes import WITH_CONVERSATION
 from ..protocol.wire import split_events, without
 from .blobs import Blobs, Cut, body_pieces
 from .blocks import ending_of, json_text, reply_blocks, request_blocks, size_in_words
@@ -61,6 +63,7 @@ class Details(Struct):
     setup: Setup
     request: list[BlockView]
     candidates: list[list[BlockView]]
+    is_session: bool  # it is a whole Live session from a cassette, so its "reply" has both sides' turns
     ending: str
     tokens: dict[str, int]
     raw_request: Raw
@@ -89,9 +92,6 @@ def details_of(call: Call, trace: Trace, base_url: str, blobs: Blobs) -> Details
     notes = notes_on(call)
     field_at_fault = next((note.field for note in notes if note.is_problem), "")
     request_line = f"{exchange.method} {exchange.url}"
-    response_events = [exchange.body]
-    if call.request.form == "sse":
-        response_events = split_events(exchange.body)
     is_body_inline = 0 < len(body) <= _LONGEST_INLINE_BODY and _is_safe_to_paste(body)
     return Details(
         facts=_facts(call),
@@ -101,10 +101,11 @@ def details_of(call: Call, trace: Trace, base_url: str, blobs: Blobs) -> Details
         setup=_setup(call, trace),
         request=request_view(call, trace, field_at_fault, blobs),
         candidates=reply_view(call, blobs),
+        is_session=call.request.route.action == "connect" and call.reply is not None,
         ending=_ending(call),
         tokens=_tokens(call),
         raw_request=_raw(request_line, exchange.request_headers, [body], blobs),
-        raw_response=_raw(str(exchange.status), exchange.headers, response_events, blobs),
+        raw_response=_raw(str(exchange.status), exchange.headers, _response_events(call), blobs),
         curl=_curl(call, base_url, is_body_inline),
         curl_needs_body=is_body_inline,
     )
@@ -122,22 +123,26 @@ def _words(call: Call, trace: Trace) -> str:
 def _facts(call: Call) -> list[str]:
     request, entry = call.request, call.entry
     facts = [f"{call.exchange.method} {request.route.resource}"]
-    if request.route.action == "generate":
+    if request.route.action in ("generate", "connect"):
         facts = [request.model, request.route.api]
     if request.route.vertex:
         facts.append("Vertex")
-    if request.form != "unary":
+    if request.form in ("sse", "array"):
         facts.append("streamed")
     if entry.fault:
         facts.append(f"fault {entry.fault}")
     if entry.variant:
         facts.append(f"variant {entry.variant}")
-    return [fact for fact in (*facts, f"status {entry.status}") if fact]
+    if call.close_code:
+        facts.append(f"closed with {call.close_code}")
+    elif request.form != "socket":
+        facts.append(f"status {entry.status}")
+    return [fact for fact in facts if fact]
 
 
 def _setup(call: Call, trace: Trace) -> Setup:
     request = call.request
-    if not request.steps and not request.previous:  # the whole body is shown as one block
+    if request.problem or request.route.action not in WITH_CONVERSATION:  # the whole body is shown as one block
         return Setup()
     setup = Setup(request.system, [*request.tools, *wishes.built_in_tools(request)], stored=request.previous)
     setup.has_changed = bool(trace.continues) and trace.is_setup_new
@@ -163,6 +168,15 @@ def _tokens(call: Call) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count > 0}
 
 
+def _response_events(call: Call) -> list[bytes]:
+    body = call.exchange.body
+    if call.request.form == "socket":
+        return split_frames(body)
+    if call.request.form == "unary":
+        return [body]
+    return split_events(body)
+
+
 def _raw(first_line: str, headers: dict[str, str], events: list[bytes], blobs: Blobs) -> Raw:
     head = "\n".join([first_line, *(f"{name}: {value}" for name, value in headers.items())])
     size = size_in_words(sum(map(len, events)))
@@ -170,7 +184,10 @@ def _raw(first_line: str, headers: dict[str, str], events: list[bytes], blobs: B
 
 
 def _curl(call: Call, base_url: str, is_body_inline: bool) -> str:
+    """It is empty for a Live session, which curl cannot hold."""
     exchange = call.exchange
+    if call.request.form == "socket":
+        return ""
     lines = [f"curl --globoff -X {shlex.quote(exchange.method)} {shlex.quote(base_url + exchange.url)}"]
     lines.append('-H "x-goog-api-key: $GEMINI_API_KEY"')
     for name, value in exchange.request_headers.items():

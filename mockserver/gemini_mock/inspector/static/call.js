@@ -73,8 +73,8 @@ class CallView {
   }
 
   openTab(name) {
-    if (!this.details || this.isReading) return;
     this.tab = name;
+    if (!this.details || this.isReading) return;
     this.draw();
     this.box.querySelector('[aria-pressed="true"]').focus();
   }

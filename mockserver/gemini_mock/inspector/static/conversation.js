@@ -5,10 +5,12 @@ const RECENT_BLOCKS = 6; // so many of the latest are never folded away
 const BLOCKS_AT_A_TIME = 100;
 
 function conversationView(details, context) {
+  let replyTitle = "Reply";
+  if (details.is_session) replyTitle = "Session";
   return [
     sectionTitle("Request", details.continues > 0 && ["continues ", context.linkTo(details.continues)]),
     element("div.blocks", setupViews(details.setup), foldedBlocks(details.request, context)),
-    sectionTitle("Reply", details.ending && element("span.ending", details.ending), tokensView(details.tokens)),
+    sectionTitle(replyTitle, details.ending && element("span.ending", details.ending), tokensView(details.tokens)),
     details.candidates.map((blocks, index) => candidateView(blocks, index, details.candidates.length, context)),
   ].flat();
 }

@@ -7,10 +7,12 @@ const SPARE_ROWS = 6;
 class CallList {
   items = []; // the rows that pass the filters, and in a report a heading before those of each group
   chosen = null;
+  showsGroups = false;
 
-  constructor(source, onChoose) {
+  constructor(source, { onCall, onHeading }) {
     this.source = source;
-    this.onChoose = onChoose;
+    this.onCall = onCall;
+    this.onHeading = onHeading;
     this.box = byId("list");
     this.box.addEventListener("scroll", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.box);
@@ -51,7 +53,7 @@ class CallList {
   }
 
   offerFilters(all) {
-    const groups = this.groups.filter((group) => group.rows.length || group.status);
+    const groups = this.groups.filter((group) => group.rows.length || !this.source.isLive);
     let everything = "Everything";
     if (this.source.isLive) everything = "All namespaces";
     setChoices(byId("filter-group"), [["", everything], ...groups.map((group) => [group.id, group.title])]);
@@ -116,7 +118,11 @@ class CallList {
   }
 
   viewOf(item) {
-    if (item.heading) return headingView(item.heading);
+    if (item.heading) {
+      const heading = headingView(item.heading);
+      heading.addEventListener("click", () => this.onHeading(item.heading));
+      return heading;
+    }
     const view = rowView(item);
     view.addEventListener("click", () => this.choose(item, { opens: true }));
     return view;
@@ -127,7 +133,7 @@ class CallList {
     this.chosen = row;
     this.box.setAttribute("aria-activedescendant", rowId(row));
     this.reveal();
-    this.onChoose(row, opens);
+    this.onCall(row, opens);
   }
 
   reveal() {
@@ -192,7 +198,7 @@ function headingView(group) {
   const tones = { failed: "problem", passed: "fine" };
   const status = group.status && element(`span.badge.${tones[group.status] ?? "neutral"}`, group.status);
   const view = element("div.heading", element("span.title", group.title), status);
-  view.title = group.title;
+  view.title = `Show the replies and state of ${group.title}`;
   view.setAttribute("role", "presentation");
   return view;
 }

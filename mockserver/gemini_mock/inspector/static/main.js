@@ -8,7 +8,10 @@ class Inspector {
 
   constructor(source) {
     this.source = source;
-    this.list = new CallList(source, (row, opens) => this.showCall(row, opens));
+    this.list = new CallList(source, {
+      onCall: (row, opens) => this.showCall(row, opens),
+      onHeading: (group) => this.open("inventory", group),
+    });
     this.call = new CallView(source, () => this.backToList());
     this.inventory = new InventoryView(source);
     byId("show-calls").addEventListener("click", () => this.open("calls"));
@@ -49,7 +52,12 @@ class Inspector {
   chooseFirst() {
     if (this.followAddress({ opens: true })) return;
     const rows = this.list.rows;
-    if (!rows.length) return this.call.say("There is no call to show. “Replies and state” lists any scripts.");
+    if (!rows.length) {
+      this.call.say("There is no call to show.");
+      const hasOnlyScripts = !this.source.isLive && this.list.groups.some((group) => !group.status);
+      if (hasOnlyScripts) this.open("inventory");
+      return;
+    }
     if (this.source.isLive) return this.list.choose(rows.at(-1));
     // In a report the first group is a failed test if there is one. Its first problem, or else its end, tells most.
     const inFirstGroup = rows.filter((row) => row.group === rows[0].group);
@@ -77,10 +85,10 @@ class Inspector {
     this.list.reveal();
   }
 
-  open(view) {
+  open(view, group = this.list.chosen?.group) {
     this.view = view;
     this.showView();
-    if (view === "inventory") this.inventory.open(this.list.chosen?.group);
+    if (view === "inventory") this.inventory.open(group);
     if (view === "calls") this.inventory.close();
   }
 

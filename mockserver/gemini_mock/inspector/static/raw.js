@@ -18,12 +18,18 @@ function rawView(raw) {
 // A piece is text, or else says where a large file was cut out.
 function eventView(pieces) {
   if (!pieces.length) return element("p.quiet", "This body is not text.");
-  const text = pieces.map((piece) => (piece.blob ? `‹${piece.size} of base64›` : piece)).join("");
+  const text = pieces.map(pieceText).join("");
   const [, fields, data] = text.match(DATA_LINE) ?? [text, "", text];
   return element("div.event", fields && element("pre.fields", fields), jsonView(data, RAW_LENGTH));
 }
 
+function pieceText(piece) {
+  if (piece.blob) return `‹${piece.size} of base64›`;
+  return piece;
+}
+
 function curlView(details, context) {
+  if (!details.curl) return [element("p.quiet", "This is part of a Live session, which curl cannot send.")];
   const [body] = details.raw_request.events;
   const advice = element("p.quiet", "Credentials were removed. Wherever the request says REDACTED, put your own value.");
   if (details.curl_needs_body) {

@@ -13,8 +13,11 @@ def frame_of(document: Json) -> bytes:
 
 def documents_in(body: bytes) -> list[Json]:
     """The objects in frames that were joined, or on the lines of a saved session. Raises Malformed."""
-    pieces = [piece for piece in _START_OF_DOCUMENT.split(body) if piece.strip()]
-    return [expect(parse_json(piece), dict, "a message") for piece in pieces]
+    return [expect(parse_json(piece), dict, "a message") for piece in split_frames(body)]
+
+
+def split_frames(body: bytes) -> list[bytes]:
+    return [piece for piece in _START_OF_DOCUMENT.split(body) if piece.strip()]
 
 
 def object_at(document: object, *path: str) -> Json:
