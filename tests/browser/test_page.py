@@ -5,8 +5,10 @@ import json
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 
 from gemini_mock import Report
+from gemini_mock.cli import main
 from gemini_mock.protocol.sample_media import pcm, png
 from support import call, exchange, generate, model, result, run_command, send, user, write_cassette
 
@@ -181,3 +183,10 @@ def test_a_long_list_works_by_keyboard_in_a_narrow_window(page, server):
     page.keyboard.press("/")
     page.keyboard.type("question 250")
     assert listed(page) == ['"Question 250"']
+
+
+def test_a_page_of_scripts_opens_on_their_replies(page, tmp_path):
+    (tmp_path / "s.yaml").write_text("replies: [{text: A scripted answer.}]")
+    CliRunner().invoke(main, ["show", "--html", str(tmp_path / "s.html"), str(tmp_path / "s.yaml")])
+    page.goto((tmp_path / "s.html").as_uri())
+    page.get_by_text("model: A scripted answer.").wait_for()

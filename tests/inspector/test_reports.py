@@ -86,7 +86,7 @@ def test_a_write_that_fails_leaves_the_old_report(server, tmp_path, monkeypatch)
 def test_run_reports_a_failed_command_with_the_namespaces_that_it_reset(cassette, tmp_path):
     outcome = run_command("run", cassette, "--report", tmp_path / "r.html", "--", sys.executable, "-c", ASK_AND_RESET)
     assert outcome.returncode == 3, outcome.stderr
-    group = data_in(tmp_path / "r.html")["report"]["groups"][0]
+    [group] = data_in(tmp_path / "r.html")["report"]["groups"]
     assert (group["title"], group["rows"][0]["outcome"]) == ("first-test (before a reset)", "replayed")
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import ROOT, exchange, generate, serving, text_reply, write_cassette
+from support import ROOT, exchange, generate, send, serving, text_reply, write_cassette
 
 pytestmark = pytest.mark.installs
 
@@ -26,6 +26,7 @@ def test_it_serves_a_cassette_and_the_bundled_library(new_environment, wheel, tm
         assert generate(process).json == text_reply("Hello")
     with serving(command=[programs / "gemini-mock"], cwd=tmp_path) as process:
         assert "synthetic" in generate(process).parts[0]["text"]
+        assert b"class Inspector" in send(process, "/__mock/").body
 
 
 @pytest.mark.parametrize("example", ["agent", "rag"])

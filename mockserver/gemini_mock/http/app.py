@@ -65,17 +65,10 @@ class App:
             http.meant_for = redirected_from(headers, scope["scheme"], self.stands_in_for)
 
         reason = objection(http, self._on_loopback and not http.meant_for, files.options.cors)
-        cors = _NO_HEADERS
-        if b"origin" in headers and not reason:
-            cors = cors_headers(headers)
-        added = cors
-        if http.meant_for:  # a connection that stayed open would bring us the calls of tests that are not redirected
-            added = [*cors, _CLOSE]
-            close_after_response(send)
-        caller = Caller(scope, receive, send, namespace, added)
+        caller = Caller(scope, receive, send, namespace, _headers_to_add(http, reason, send))
         if reason:
             return await deliver(_notice(http, reason, 403), caller)
-        if http.method == "OPTIONS" and cors:
+        if http.method == "OPTIONS" and b"origin" in headers:
             return await deliver(Response(204, [], []), caller)
         if path in _PROBES and http.method != "POST":
             return await deliver(_notice(http, _GREETING, 404), caller)
@@ -136,6 +129,16 @@ class App:
         from ..inspector.routes import inspector_app  # most runs have no one watching
 
         return inspector_app(lambda: self.loaded.namespaces)
+
+
+def _headers_to_add(http: HttpRequest, reason_to_refuse: str | None, send: Send) -> Headers:
+    added = _NO_HEADERS
+    if b"origin" in http.headers and not reason_to_refuse:
+        added = cors_headers(http.headers)
+    if http.meant_for:  # a connection that stayed open would bring us the calls of tests that are not redirected
+        added = [*added, _CLOSE]
+        close_after_response(send)
+    return added
 
 
 async def _serve_upload(http: HttpRequest, session: Session, files: RunFiles, caller: Caller) -> None:

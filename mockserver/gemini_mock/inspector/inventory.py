@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
+from gemini_cassettes import MB
 from gemini_cassettes.redaction import Redactor
 
 from ..engine.recordings import Recording
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 _LONGEST_SUMMARY = 300
+_MOST_BYTES_READ = 2 * MB  # a summary needs its exchange redacted, so recordings past this are only named
 _ANY_REQUEST = HttpRequest("GET", "/")  # a service needs a context only for the namespace's clock
 
 
@@ -68,8 +70,14 @@ def _recording_listing(
     recordings: Sequence[Recording], is_used: Callable[[Recording], bool], redactor: Redactor, most: int
 ) -> Listing:
     items = []
+    bytes_read = 0
     for recording, status in _unused_first(recordings, is_used, most):
-        call = read_call(event_of(recording.exchange), redactor)
+        exchange = recording.exchange
+        bytes_read += len(exchange.request_body or b"") + len(exchange.body)
+        if bytes_read > _MOST_BYTES_READ:
+            items.append(Listed(redactor.text(from_here(recording.source)), "", status))
+            continue
+        call = read_call(event_of(exchange), redactor)
         items.append(Listed(call.source, f"{asked(call)}\n-> {answered(call)}", status))
     return Listing("Recordings", len(recordings), items)
 

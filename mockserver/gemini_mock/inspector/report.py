@@ -59,16 +59,15 @@ def group_of(title: str, events: Sequence[Event], inventory: list[Listing], reda
 def snapshot_of(namespaces: Namespaces, title: str) -> bytes:
     """The calls so far, for `Report.add_snapshot`. It is JSON, so that it can pass from one process to another."""
     redactor = namespaces.setup.library.redactor
-    journals = namespaces.journals()
+    journals = [(name, journal, session) for name, journal, session in namespaces.journals() if journal.size]
+    if not journals:  # a test that failed before its first call still has replies to show
+        journals = [("", namespaces.session().journal, namespaces.session())]
     for _, journal, _ in journals:
         learn_credentials(journal.events(), redactor)
     groups = []
     for name, journal, session in journals:
-        events = journal.events()
-        if name and not events:
-            continue
         titles = redactor.text(printable(title)), namespace_title(name, session, redactor)
-        group = group_of(" ".join(titles).strip(), events, [], redactor)
+        group = group_of(" ".join(titles).strip(), journal.events(), [], redactor)
         if session:  # after the calls, which may teach the redactor a credential that a reply holds too
             group.resources["inventory"] = _raw(inventory_of(session, _MOST_LISTED))
         groups.append(group)
@@ -86,6 +85,7 @@ class Report:
         self._title = printable(title)
         self._groups: list[dict[str, Any]] = []
         self._blob_ids: set[str] = set()
+        self._error: OSError | None = None
         self._check_path()
         self._data = tempfile.TemporaryFile()  # noqa: SIM115 - `write` closes it. A long run would not fit in memory
 
@@ -98,10 +98,13 @@ class Report:
         group_id = len(self._groups) + 1
         rows = _raw(group.rows)  # a copy, or they would keep the whole snapshot in memory
         self._groups.append({"id": group_id, "title": group.title, "status": status, "rows": rows})
-        for path, resource in group.resources.items():
-            self._data.write(_data_element(f"{group_id}/{path}", resource))
-        for blob_id in group.blobs.keys() - self._blob_ids:
-            self._data.write(_data_element(f"blobs/{blob_id}", group.blobs[blob_id]))
+        try:
+            for path, resource in group.resources.items():
+                self._data.write(_data_element(f"{group_id}/{path}", resource))
+            for blob_id in sorted(group.blobs.keys() - self._blob_ids):
+                self._data.write(_data_element(f"blobs/{blob_id}", group.blobs[blob_id]))
+        except OSError as error:  # `write` reports it, so that a full disk does not end the run
+            self._error = error
         self._blob_ids.update(group.blobs)
 
     def write(self) -> None:
@@ -113,6 +116,8 @@ class Report:
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with self._data, unfinished.open("xb") as file:
+                if self._error:
+                    raise self._error
                 if target.exists():
                     shutil.copymode(target, unfinished)
                 file.write(page(is_served=False).html.encode())

@@ -35,12 +35,14 @@ class InventoryView {
     this.offerGroups();
     const chosen = this.select.value;
     const group = this.source.groups.get(Number(chosen));
+    const start = performance.now();
     let listings = [];
     if (group) listings = await this.source.read(`${group.id}/inventory`).catch(() => null);
     if (listings && chosen === this.select.value) this.draw(listings);
     this.close();
     if (this.source.isLive && !byId("inventory").hidden) {
-      this.timer = setTimeout(() => this.read(), MILLISECONDS_BETWEEN_READS);
+      const pause = 10 * (performance.now() - start); // so that a large library takes little of the server's time
+      this.timer = setTimeout(() => this.read(), Math.max(pause, MILLISECONDS_BETWEEN_READS));
     }
   }
 
@@ -48,7 +50,7 @@ class InventoryView {
     if (this.shown === JSON.stringify(listings)) return;
     this.shown = JSON.stringify(listings);
     const views = listings.flatMap(listingView);
-    if (!views.length) views.push(element("p.nothing", "There is no reply here, and no file, cache, batch or stored interaction."));
+    if (!views.length) views.push(element("p.nothing", "No reply is loaded here, and the services hold nothing."));
     byId("listings").replaceChildren(...views);
   }
 }
