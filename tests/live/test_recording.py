@@ -2,12 +2,16 @@
 
 import json
 import socket
+from contextlib import contextmanager
+from threading import Thread
 
 import pytest
 import vcr
 from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import serve
 
 from gemini_cassettes import draft_of
+from gemini_mock import MockServer
 from live_support import (
     CALL,
     MANUAL,
@@ -305,6 +309,44 @@ def test_an_upstream_that_is_not_there_fails_clearly(server, cassette):
         with connected(server) as client:
             code, reason = client.send(setup()).closed()
     assert (code, "could not be reached" in reason, len(server.unrecorded)) == (1011, True, 1)
+
+
+@contextmanager
+def odd_upstream(handler, **options):
+    with serve(handler, "127.0.0.1", 0, **options) as stand_in:
+        Thread(target=stand_in.serve_forever).start()
+        yield f"http://127.0.0.1:{stand_in.socket.getsockname()[1]}"
+
+
+def test_a_redirect_is_not_followed(server, upstream, cassette):
+    def redirect(connection, request):
+        response = connection.respond(302, "")
+        response.headers["Location"] = upstream.url.replace("http", "ws") + PATH
+        return response
+
+    with odd_upstream(list, process_request=redirect) as url:
+        server.load(cassette, record="once", upstream=url)
+        with connected(server) as client:
+            code, reason = client.send(setup()).closed()
+    assert (code, "could not be reached" in reason, "302" in server.unrecorded[0]) == (1011, True, True)
+
+
+def test_a_session_that_the_upstream_never_answered_is_not_saved(server, cassette):
+    with odd_upstream(list) as url:  # it only listens
+        server.load(cassette, record="once", upstream=url)
+        with connected(server) as client:
+            client.send(setup())
+    assert "before the upstream had answered" in server.unrecorded[0]
+
+
+def test_the_upstream_is_reached_over_tls_only_if_it_is_trusted(server, cassette, monkeypatch):
+    with MockServer(tls=True, bundled=True) as secure:
+        server.load(cassette, record="once", upstream=secure.url)
+        with connected(server) as client:
+            client.send(setup()).closed()
+        assert "CERTIFICATE_VERIFY_FAILED" in server.unrecorded[0]
+        monkeypatch.setenv("SSL_CERT_FILE", secure.env["SSL_CERT_FILE"])
+        assert ask_once(server)
 
 
 def test_a_session_past_the_limit_is_passed_on_but_not_saved(server, upstream, record, monkeypatch):

@@ -71,6 +71,31 @@ def test_parallel_calls_are_answered_once_all_have_results(server):
     assert server.requests[-1].results == {"lookup": [{"n": 2}, {"n": 1}]}
 
 
+def test_a_non_blocking_call_ends_its_turn_and_its_result_is_scheduled(server):
+    def send_result(scheduling):
+        return client.send({"toolResponse": {"functionResponses": [{**answer, "scheduling": scheduling}]}})
+
+    server.reply(**CALL)
+    server.reply(["While we wait, ", "a story."], interval=60)
+    server.reply("It is 42.", when={"result": "lookup"})
+    tools = [{"functionDeclarations": [{"name": "lookup", "behavior": "NON_BLOCKING"}]}]
+    with session(server, NATIVE, tools=tools) as client:
+        [call] = client.send(typed("Hi")).until("turnComplete").calls
+        answer = {"id": call["id"], "name": "lookup", "response": {}}
+        assert send_result("SILENT").drain() == []
+        assert not client.send(typed("Well?")).until("outputTranscription").having("toolCallCancellation")
+        assert send_result("INTERRUPT").turn().having("interrupted")
+        assert client.turn().text == "It is 42."
+
+
+def test_vertexs_older_model_ends_a_calls_turn_without_its_result(server):
+    server.reply(**CALL)
+    server.reply("It is 42.", when={"result": "lookup"})
+    with session(server, "publishers/google/models/gemini-live-2.5-flash", VERTEX_PATH, tools=TOOLS) as client:
+        [call] = client.send(typed("Hi")).until("turnComplete").calls
+        assert client.send(results(call)).turn().text == "It is 42."
+
+
 def test_audio_lasts_as_long_as_the_words_and_needs_no_transcript(server):
     server.reply("word " * 30)
     server.reply("Yes.", when={"history": "word word"})

@@ -67,7 +67,11 @@ func main() {
 	check(err)
 
 	city := map[string]*genai.Schema{"city": {Type: genai.TypeString}}
-	weather := &genai.FunctionDeclaration{Name: "get_weather", Parameters: &genai.Schema{Type: genai.TypeObject, Properties: city}}
+	weather := &genai.FunctionDeclaration{
+		Name:       "get_weather",
+		Behavior:   genai.BehaviorBlocking,
+		Parameters: &genai.Schema{Type: genai.TypeObject, Properties: city},
+	}
 	session, err := client.Live.Connect(ctx, "gemini-3.8-live", &genai.LiveConnectConfig{
 		ResponseModalities:       []genai.Modality{genai.ModalityAudio},
 		OutputAudioTranscription: &genai.AudioTranscriptionConfig{},

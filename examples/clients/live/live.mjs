@@ -6,7 +6,8 @@ import { GoogleGenAI } from "@google/genai";
 const mock = process.env.GEMINI_MOCK_URL;
 assert(mock && process.env.GOOGLE_GEMINI_BASE_URL?.startsWith(mock), "run this under gemini-mock run");
 
-const weather = { name: "get_weather", parameters: { type: "OBJECT", properties: { city: { type: "STRING" } } } };
+const parameters = { type: "OBJECT", properties: { city: { type: "STRING" } } };
+const weather = { name: "get_weather", behavior: "BLOCKING", parameters };
 const server = new EventEmitter();
 const messages = on(server, "message");
 let isDone = false;

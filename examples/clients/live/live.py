@@ -9,7 +9,11 @@ from google import genai
 if not os.environ.get("GEMINI_MOCK_URL"):
     sys.exit("run this under gemini-mock run --tls")
 
-WEATHER = {"name": "get_weather", "parameters": {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}}
+WEATHER = {
+    "name": "get_weather",
+    "behavior": "BLOCKING",
+    "parameters": {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}},
+}
 CONFIG = {
     "response_modalities": ["AUDIO"],
     "output_audio_transcription": {},

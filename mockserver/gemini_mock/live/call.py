@@ -4,6 +4,7 @@ A setup seldom shows which is right. So until the first answer the client's mess
 go on, the next starts again from them.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,6 @@ from msgspec.structs import replace
 from gemini_cassettes import MB, PLACEHOLDER, notes
 
 from ..engine.answer import Answer, Recorded, past_limit
-from ..engine.context import Context
 from ..engine.recordings import Recording
 from ..engine.session import Session
 from ..protocol.credentials import with_key
@@ -100,7 +100,7 @@ class Call:
         self._try_next_way()
 
     def _keep(self, data: bytes) -> None:
-        self._early_bytes += len(data) + 64  # the rest is what a list spends on even an empty one
+        self._early_bytes += sys.getsizeof(data)
         if self._may_start_again:
             self.early.append(data)
         else:
@@ -109,7 +109,8 @@ class Call:
     @property
     def _may_start_again(self) -> bool:
         assert self.line
-        return not self.line.has_answered and self._early_bytes <= _MOST_EARLY_BYTES
+        has_another_way = bool(self._ways) or self.line.setup.options.record != "none"
+        return has_another_way and not self.line.has_answered and self._early_bytes <= _MOST_EARLY_BYTES
 
     def _try_next_way(self) -> None:
         line = self.line
@@ -197,7 +198,7 @@ def _scripts_go_first(line: Line, recording: Recording) -> bool:
 
 def _accepted(line: Line) -> Answerer:
     """Under `accept`, a stale session takes on the new setup. The rest of it must match as it is."""
-    setup: Context = line.setup
+    setup = line.setup
     line.judge(setup)
     answer = accept.answer(setup)
     if answer is None:  # another session has taken it in the meantime

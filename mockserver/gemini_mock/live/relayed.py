@@ -34,6 +34,7 @@ class RelayedSession:
         self._frames: list[bytes] = []  # of that answer
         self._opening = b""  # the client's first message after the setup
         self._was_greeted = line.has_greeted
+        self._has_heard_upstream = False
         self._is_over = False
         line.start_conversation()
 
@@ -53,6 +54,7 @@ class RelayedSession:
             raise self.failure("the upstream sent a message that is not Gemini's") from None
         if self._is_over:
             return []
+        self._has_heard_upstream = True
         self._log.add_servers(message)
         if self._turn is None and frames.is_answer(message):
             self._turn = self._turns.begin_answer()
@@ -89,6 +91,8 @@ class RelayedSession:
         if close and trouble.is_a_mocks_close(close):
             return missed("The upstream is a gemini-mock, and has no answer to this.")
         exchange = Exchange(setup.http.method, self._url, setup.http.body, 101, self._log.body(), sent.text_headers())
+        if not (close or self._has_heard_upstream):  # a replay of it would never answer the setup
+            return self._given_up("it ended before the upstream had answered")
         if self._log.is_too_long:
             return self._given_up(f"it is longer than {_MOST_BYTES // MB} MB, which is the limit")
         times_scripted = self._line.sessions.times_scripted.get(hash(setup.key))

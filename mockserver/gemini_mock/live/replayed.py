@@ -209,8 +209,9 @@ class ReplayedSession:
         return sends
 
     def _play(self, place: int, sends: list[Send]) -> None:
-        is_repeated_greeting = self._was_greeted and "setupComplete" in sends[0].message
-        pieces = [send.frame for send in sends[int(is_repeated_greeting) :] if send.frame]
+        pieces = [send.frame for send in sends if send.frame]
+        if self._was_greeted and "setupComplete" in sends[0].message:
+            del pieces[0]
         close = next((send.close for send in sends if send.close), None)
         response = Response(200, [], pieces, interval=self._interval, close=close)
         if self._skips_answer:

@@ -121,11 +121,29 @@ class ScriptedSession:
     def _take_results(self, results: list[Json]) -> None:
         """They are answered together, once every call has one. The result of a cancelled call is too late."""
         for result in results:
-            if not self._cancelled.get(frames.text_at(result, "id")):
+            if self._cancelled.get(frames.text_at(result, "id")):
+                continue
+            if self._is_from_background(result):
+                self._take_background_result(result)
+            else:
                 self._results.append(self._paired(result))
         if self._results and not self._calls:
             contents = self._take_results_so_far()
             self._waiting.appendleft(Turn(contents, contents))
+
+    def _is_from_background(self, result: Json) -> bool:
+        is_awaited = any(call.get("id") == result.get("id") for call in self._calls)
+        return not is_awaited and self._setup.runs_in_background([frames.text_at(result, "name")])
+
+    def _take_background_result(self, result: Json) -> None:
+        contents = [user_content(result_parts([result]))]
+        scheduling = result.get("scheduling")
+        if scheduling == "SILENT":
+            self._add_unanswered(contents)
+            return
+        if scheduling == "INTERRUPT":
+            self._interrupt()
+        self._waiting.append(Turn(contents, contents))
 
     def _paired(self, result: Json) -> Json:
         """Cross off the call that it answers. It gets that call's name, which some clients leave empty."""
@@ -156,7 +174,9 @@ class ScriptedSession:
     def _note(self, frame: bytes) -> None:
         message = parse_json(frame)
         self._line.note(message)
-        self._calls += frames.calls_in(message)
+        calls = frames.calls_in(message)
+        if calls and not self._setup.runs_in_background(frames.text_at(call, "name") for call in calls):
+            self._calls += calls
         if "toolCallCancellation" in message:
             for call in self._calls:
                 self._cancelled.put(frames.text_at(call, "id"), True)
@@ -183,6 +203,7 @@ class ScriptedSession:
             counts.put(key, (counts.get(key) or 0) + 1)
         line.has_answered = True
         self._latest = context.request
+        self._setup = Setup(context.request)  # a context update may have changed the functions
         line.conversation.remember([*earlier, *turn.remembered])
         self._remember_untranscribed(answer)
         line.outbox.play(line.session.send(context, line.with_warnings(answer)))

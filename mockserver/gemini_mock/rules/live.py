@@ -3,12 +3,15 @@
 A later message is judged with the session's settings, and is the request's `document`.
 """
 
+from fnmatch import fnmatchcase
+
 from ..protocol.failures import model_not_found
 from ..protocol.live.frames import object_at
 from ..protocol.live.setup import Setup
 from ..protocol.models import UNKNOWN
 from ..protocol.spelling import camel
 from ..protocol.tables import table
+from ..protocol.wire import Json
 from ..protocol.wishes import response_format
 from .base import Case, Finding, rule
 
@@ -99,6 +102,34 @@ def voice(case: Case) -> Finding | None:
         return None
     explanation = f"{case.model_name} has no voice named {name!r}."
     return case.found(explanation, "live/voice", voice=name, model=case.model_name)
+
+
+@rule(
+    "live-setting",
+    "On the Developer API, the setup has a setting that the model or the API's version lacks, such as `proactivity`"
+    " outside `v1alpha`, or lacks one that the model needs.",
+    "live",
+    evidence="The live checks that pydantic-ai notes in its source.",
+    fix="Change the setting, or use a model or an API version that takes the setup as it is.",
+)
+def refused_setting(case: Case) -> Finding | None:
+    if case.vertex:
+        return None
+    version, settings = case.request.route.version, case.request.settings
+    for row in table("live")["refused_settings"]:
+        is_for_model = any(fnmatchcase(case.model_name, pattern) for pattern in row["models"])
+        if not is_for_model or version not in row.get("versions", [version]):
+            continue
+        must_be_absent = "has" in row
+        if _is_set(settings, row.get("has") or row["lacks"]) == must_be_absent:
+            return case.found(row["why"].format(model=case.model_name), row["error"])
+    return None
+
+
+def _is_set(settings: Json, path: str) -> bool:
+    *above, name = path.split(".")
+    value = object_at(settings, *above).get(name)
+    return value is not None and value is not False
 
 
 @rule(

@@ -141,6 +141,7 @@ FOR_LIVE = {
         models.unknown_model,
         live.modality,
         live.voice,
+        live.refused_setting,
         live.unknown_handle,
     ),
     "message": (*fields.PARSER_RULES, live.setup_first, live.activity),

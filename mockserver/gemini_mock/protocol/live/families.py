@@ -36,6 +36,7 @@ class Family(Struct, frozen=True, forbid_unknown_fields=True):
     has_role: bool = False  # on `modelTurn`
     has_grounding: bool = False  # `turnComplete` has `groundingMetadata` beside it, even if that is empty
     shows_thoughts: bool = False  # without being asked
+    has_background_calls: bool = False  # the turn does not wait for a function that is declared NON_BLOCKING
     reports_activity: bool = False  # `voiceActivity` messages surround the transcript of what was heard
 
     after_setup: Marks = ()

@@ -1,8 +1,11 @@
 """What a session's setup asks for. A value of the wrong type counts as absent, since its rule may be switched off."""
 
+from collections.abc import Iterable
+
 from ..request import Request
-from ..wire import Json
+from ..wire import Json, as_list
 from ..wishes import response_format
+from .families import family_of
 from .frames import object_at, text_at
 
 _USUAL_SILENCE_MS = 800
@@ -24,6 +27,19 @@ class Setup:
         detection = object_at(settings, "realtimeInputConfig", "automaticActivityDetection")
         self.detects_speech = not detection.get("disabled")
         self.silence_ms = _silence_ms(detection)
+        self._request = request
+
+    def runs_in_background(self, names: Iterable[str]) -> bool:
+        """Whether the turn goes on without the results of these functions."""
+        request = self._request
+        if not family_of(request.model, request.route.vertex).has_background_calls:
+            return False
+        non_blocking = set()
+        for tool in as_list(request.settings.get("tools")):
+            for function in as_list(object_at(tool).get("functionDeclarations")):
+                if text_at(function, "behavior") == "NON_BLOCKING":
+                    non_blocking.add(text_at(function, "name"))
+        return non_blocking.issuperset(names)
 
 
 def _silence_ms(detection: Json) -> int:

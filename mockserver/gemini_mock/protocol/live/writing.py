@@ -107,7 +107,7 @@ class _Writer:
             self._add_speech(phrases_of(candidate.steps))
         if self._calls:
             self._add_calls()
-        else:
+        if not self._calls or self._setup.runs_in_background(call.name for call in self._calls):
             self._mark(["generation-complete"])
             self._messages.append(self._turn_complete(reply.usage, candidate))
             self._mark_with_handle(self._family.after_turn)

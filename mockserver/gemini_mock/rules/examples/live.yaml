@@ -36,6 +36,18 @@ live-voice:
             model: models/gemini-2.5-flash-native-audio-latest
             generationConfig: {speechConfig: {voiceConfig: {prebuiltVoiceConfig: {voiceName: Kore}}}}
 
+live-setting:
+  - broken: {live: [{setup: {model: models/gemini-3.8-live, proactivity: {proactiveAudio: true}}}]}
+    neighbour: {live: [*setup]}
+  - broken: {live: [{setup: {model: models/gemini-3.8-live, generationConfig: {enableAffectiveDialog: true}}}]}
+    neighbour: {live: [{setup: {model: models/gemini-3.8-live, generationConfig: {enableAffectiveDialog: false}}}]}
+  - broken: {live: [{setup: {model: models/gemini-3.8-live-extended-thinking}}]}
+    neighbour:
+      live:
+        - setup: {model: models/gemini-3.8-live-extended-thinking, generationConfig: {thinkingConfig: {thinkingLevel: LOW}}}
+  - broken: {live: [{setup: {model: models/gemini-4-live, generationConfig: {thinkingConfig: {thinkingBudget: 0}}}}]}
+    neighbour: {live: [{setup: {model: models/gemini-4-live}}]}
+
 live-handle:
   - broken: {live: [{setup: {model: models/gemini-3.8-live, sessionResumption: {handle: made-up}}}]}
     neighbour: {live: [{setup: {model: models/gemini-3.8-live, sessionResumption: {}}}]}
