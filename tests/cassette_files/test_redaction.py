@@ -379,6 +379,17 @@ def test_a_secret_goes_however_a_stream_cuts_it(kind, cuts, secret, as_array):
     assert redactor.body(safe) == safe
 
 
+@pytest.mark.parametrize("line_end", ["\n", ""])
+def test_a_secret_goes_when_two_transcripts_of_a_live_session_take_turns(line_end):
+    def line(name, text):
+        return json.dumps({"server": {"serverContent": {name: {"text": text}}}}) + line_end
+
+    def session(start, end):
+        return line("outputTranscription", start) + line("inputTranscription", "Hm") + line("outputTranscription", end)
+
+    assert knowing().body(session(KEY[:9], KEY[9:]).encode()) == session("REDACTED", "").encode()
+
+
 def test_pieces_are_joined_within_a_model_turn_only():
     def history(*messages):
         return {"contents": [{"parts": [{"text": text}], "role": role} for role, text in messages]}

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
 _ALL_SPACE = r"\s*(?!\s)"
 _LINES_BEFORE_DATA = any_number_of(rf"(?:event|id|retry|):.*\n{_ALL_SPACE}", "lines")
 _OPENS_WITH_OBJECT = re.compile(rf'\ufeff?{_ALL_SPACE}{_LINES_BEFORE_DATA}(?:data:)?[\s\[]*\{{\s*["}}]')
+_NEXT_OBJECT = re.compile(r"\}\s*\{")
 _STRING_OR_NUMBERS = re.compile(rf'"{STRING_CONTENT}"|[\s\[\]{{}},:\d.eE+-]+|true|false|null')
 
 # Without these limits, a deeply nested body would take time and memory by the square of its size.
@@ -69,6 +70,11 @@ def is_json(text: str) -> bool:
     if opens_with_object(text):
         return True
     return text.lstrip().startswith(("[", '"')) and _has_only_strings_and_numbers(text)
+
+
+def has_several_documents(json_text: str) -> bool:
+    """True of a stream in any framing, and of a Live session's messages. A string that looks like one counts too."""
+    return not json_text.startswith("{") or bool(_NEXT_OBJECT.search(json_text))
 
 
 def _has_only_strings_and_numbers(text: str) -> bool:

@@ -17,7 +17,7 @@ from ..spans import Edit, Span, merged, replaced, shifted
 from . import credentials, fields, pieces, url_secrets
 from .credentials import KnownCredentials
 from .fields import Kind
-from .json_text import is_json, opens_with_object, strings_in
+from .json_text import has_several_documents, is_json, opens_with_object, strings_in
 from .passages import Passage, gaps_between, passages_in
 from .projects import Projects
 
@@ -151,8 +151,8 @@ class Redactor:
         texts = [json_text]
         possible_pieces = pieces.possible_pieces(json_text)
         if len(possible_pieces) > 1:
-            is_stream = not json_text.startswith("{")
-            if is_stream or '"thought"' in json_text:  # the pieces of several texts may take turns
+            texts_may_take_turns = has_several_documents(json_text) or '"thought"' in json_text
+            if texts_may_take_turns:
                 return True
             texts.append("".join(possible_pieces))
         return any("projects" in text or url_secrets.may_be_in(text) or self._known.within(text) for text in texts)
