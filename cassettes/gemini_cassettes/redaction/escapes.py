@@ -6,13 +6,16 @@ from collections.abc import Iterable
 
 from ..spans import Span
 
+_DECODER = json.JSONDecoder(strict=False)  # `json.loads` would build one for each string
+
 # In both patterns, each match stands for one character.
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
+# Each branch opens with one fixed character, which lets the search pass over all others several times as fast.
 _NESTED_ESCAPE = re.compile(
     r"""
       %(?:25){0,3}(?P<percent>[0-7][0-9a-fA-F])
-    | \\{1,8}u(?P<unicode>[0-9a-fA-F]{4})
-    | \\{1,8}/
+    | \\ \\{0,7}u(?P<unicode>[0-9a-fA-F]{4})
+    | \\ \\{0,7}/
     """,
     re.VERBOSE,
 )
@@ -22,7 +25,7 @@ def json_decoded(written: str) -> str:
     """The text that the inside of a JSON string stands for."""
     if "\\" not in written:
         return written
-    return str(json.loads(f'"{written}"', strict=False))
+    return str(_DECODER.decode(f'"{written}"'))
 
 
 def json_encoded(text: str) -> str:

@@ -5,6 +5,7 @@ words' directions. The sums are integers, so every process on every platform get
 """
 
 import math
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import shake_128
 
@@ -12,6 +13,7 @@ from ...protocol.models import Embedding
 
 _PRECISION = 1e9  # Gemini's values have about nine decimal places
 _WORD_STEP = 512  # what a word adds to a dimension, beside the whole text's noise of up to 255
+_VALUE_OF_DIGIT = bytes.maketrans(b"01", b"\0\1")
 
 
 def synthetic_vector(model_name: str, embedding: Embedding, words: Mapping[str, int], whole: str) -> list[float]:
@@ -63,8 +65,16 @@ def _count_ones(patterns: Iterable[int], size: int) -> list[int]:
             carry &= digit
         if carry:
             digits.append(carry)
-    rows = [format(digit, f"0{size}b")[-size:] for digit in reversed(digits)]
-    return [int("".join(column), 2) for column in zip(*rows, strict=True)]
+    counts = sum(_widened(digit, size) << place for place, digit in enumerate(digits))
+    return list(struct.unpack(f">{size}I", counts.to_bytes(4 * size, "big")))
+
+
+def _widened(bits: int, size: int) -> int:
+    """The lowest `size` bits, each with four bytes to itself, so that a count has room to grow there."""
+    zeros_and_ones = format(bits, f"0{size}b")[-size:].encode()
+    wide = bytearray(4 * size)
+    wide[3::4] = zeros_and_ones.translate(_VALUE_OF_DIGIT)
+    return int.from_bytes(wide, "big")
 
 
 def _scaled(values: Sequence[float], length: float) -> list[float]:
