@@ -152,7 +152,7 @@ feature_unsupported = rule(
     "The model lacks a feature on this backend, such as penalties, log probabilities, function calling or a system"
     " instruction.",
     evidence="Recordings, and bug reports.",
-    fix=f"Leave the setting out for this model. {OWN_TABLE}",
+    fix=f"Send only settings that this model supports, or use another model. {OWN_TABLE}",
     needs_settings=True,
 )(_check("feature-unsupported"))
 

@@ -45,7 +45,7 @@ def safety_settings(case: Case) -> Finding | None:
 )
 def modality_unsupported(case: Case) -> Finding | None:
     outputs = case.model.outputs
-    if outputs is None:
+    if outputs is None or "generateContent" not in case.model.methods:  # a Live model's outputs hold for its sessions
         return None
     wanted = [each for each in as_list(case.settings.get("modalities")) if type(each) is str] or ["TEXT"]
     if set(wanted).issubset(outputs):

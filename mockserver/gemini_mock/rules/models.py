@@ -80,7 +80,8 @@ def not_found(case: Case) -> Finding | None:
     "model-retired",
     "The model has been shut down.",
     evidence="Google's list of deprecations, its list of models, and bug reports.",
-    fix="Move to the newer model. To go on testing this one, switch the rule off (`disable_rules`).",
+    fix="Move to the newer model. To go on testing this one, name the rule in `disable_rules`"
+    " (`gemini_disable_rules` in pytest's settings).",
 )
 def retired(case: Case) -> Finding | None:
     model = case.model
