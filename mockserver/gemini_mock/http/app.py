@@ -56,22 +56,14 @@ class App:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         namespaces, files = self.loaded  # once, so that a call in flight stays with the test that made it
         headers = dict(scope["headers"])
-        path, namespace = scope["raw_path"].decode("latin-1"), ""
-        if path.startswith(_PREFIXES):
-            path, namespace = _without_prefixes(path)
+        path, namespace = _without_prefixes(scope["raw_path"].decode("latin-1"))
         http = HttpRequest(scope["method"], path, scope["query_string"].decode("latin-1"), b"", headers)
 
-        if self.stands_in_for:
-            http.meant_for = redirected_from(headers, scope["scheme"], self.stands_in_for)
-
-        reason = objection(http, self._on_loopback and not http.meant_for, files.options.cors)
+        reason = self._reason_to_refuse(http, scope["scheme"], files)
         caller = Caller(scope, receive, send, namespace, _headers_to_add(http, reason, send))
-        if reason:
-            return await deliver(_notice(http, reason, 403), caller)
-        if http.method == "OPTIONS" and b"origin" in headers:
-            return await deliver(Response(204, [], []), caller)
-        if path in _PROBES and http.method != "POST":
-            return await deliver(_notice(http, _GREETING, 404), caller)
+        at_the_door = _response_at_the_door(http, reason)
+        if at_the_door:
+            return await deliver(at_the_door, caller)
 
         try:
             if path.startswith("/upload/"):
@@ -100,9 +92,7 @@ class App:
         target, _, query = socket.target.partition("?")
         path, namespace = _without_prefixes(target)
         http = HttpRequest("GET", path, query, b"", socket.headers)
-        if self.stands_in_for:
-            http.meant_for = redirected_from(http.headers, socket.scheme, self.stands_in_for)
-        reason = objection(http, self._on_loopback and not http.meant_for, files.options.cors)
+        reason = self._reason_to_refuse(http, socket.scheme, files)
         if reason:
             return socket.reject(403, reason)
         try:
@@ -111,6 +101,12 @@ class App:
             namespaces.session().reject(http, failed(str(error), 400))
             return socket.reject(400, str(error))
         return await serve(socket, http, session, files)
+
+    def _reason_to_refuse(self, http: HttpRequest, scheme: str, files: RunFiles) -> str | None:
+        """It also notes the host that a redirected request was meant for, which is then no reason."""
+        if self.stands_in_for:
+            http.meant_for = redirected_from(http.headers, scheme, self.stands_in_for)
+        return objection(http, self._on_loopback and not http.meant_for, files.options.cors)
 
     async def _serve_control(self, http: HttpRequest, namespaces: Namespaces, caller: Caller) -> None:
         if http.path in ("/__mock", "/__mock/") or http.path.startswith("/__mock/inspector/"):
@@ -141,6 +137,17 @@ def _headers_to_add(http: HttpRequest, reason_to_refuse: str | None, send: Send)
     return added
 
 
+def _response_at_the_door(http: HttpRequest, reason_to_refuse: str | None) -> Response | None:
+    """For a request that no namespace needs to see."""
+    if reason_to_refuse:
+        return _notice(http, reason_to_refuse, 403)
+    if http.method == "OPTIONS" and b"origin" in http.headers:
+        return Response(204, [], [])
+    if http.path in _PROBES and http.method != "POST":
+        return _notice(http, _GREETING, 404)
+    return None
+
+
 async def _serve_upload(http: HttpRequest, session: Session, files: RunFiles, caller: Caller) -> None:
     intake = session.intake_for(http)
     if intake:
@@ -165,6 +172,8 @@ async def _forward(waiting: ForUpstream, session: Session, files: RunFiles, call
 
 def _without_prefixes(path: str) -> tuple[str, str]:
     """The path, and the name of its namespace."""
+    if not path.startswith(_PREFIXES):
+        return path, ""
     path, name = path.removeprefix(VERTEX_PATH), ""
     if path.startswith("/ns/"):
         name, _, path = path.removeprefix("/ns/").partition("/")
