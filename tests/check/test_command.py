@@ -158,7 +158,9 @@ def test_an_interrupt_kills_the_driver_and_its_children(name):
         listener.settimeout(30)
         child = python(f"import socket; socket.create_connection({listener.getsockname()}).recv(1)")
         driver = python(f"import subprocess; subprocess.run({child})")
-        with subprocess.Popen([*COMMAND, "check", "-s", "text/unary", "--", *driver]) as process:
+        command = [*COMMAND, "check", "-s", "text/unary", "--", *driver]
+        # A shell's background job ignores SIGINT, and so would its children.
+        with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
             with listener.accept()[0] as connection:
                 process.send_signal(getattr(signal, name))
                 connection.settimeout(10)

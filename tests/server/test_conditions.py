@@ -76,5 +76,7 @@ def test_a_miss_shows_the_conditions(server, tmp_path):
     server.load(tmp_path / "script.yaml")
     server.reply(text="B", when=lambda request: False)
     message = generate(server).message
-    assert "system: 'no', history: '007', matches: '1.50'" in message
+    assert "its `system` 'no' is not in the system instruction" in message
+    assert "its `history` '007' is not in the conversation" in message
+    assert "its `matches` '1.50' is not found in the newest message" in message
     assert "the function <lambda>" in message

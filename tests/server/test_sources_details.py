@@ -71,7 +71,8 @@ def test_a_recording_switches_off_only_its_own_service(server, tmp_path):
 
 def test_a_miss_names_a_request_for_a_models_description(server, tmp_path):
     server.load(write_cassette(tmp_path / "c.json", exchange(None, {}, "/v1beta/models/gemini-2.5-flash", "GET")))
-    assert f"answers this generateContent model {MODEL}.\n" in send(server, f"/v1beta/models/{MODEL}").message
+    message = send(server, f"/v1beta/models/{MODEL}").message
+    assert f"answers call 1, this generateContent model {MODEL}.\n" in message
 
 
 def test_a_function_answers_under_a_cut(server):
