@@ -50,22 +50,11 @@ def tail(log: Path) -> str:
     return log.read_text(errors="replace")[-2000:]
 
 
-class Process(subprocess.Popen):
-    """Its output goes to a file: a pipe that nobody reads would fill, and stop it."""
+class Usage:
+    """What a running process uses."""
 
-    def __init__(self, *command: object, log: Path) -> None:
-        self.log = log
-        with log.open("wb") as file:
-            words = [str(word) for word in command]
-            super().__init__(words, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=environment())
-        self._proc = Path("/proc", str(self.pid))
-
-    def __exit__(self, *_: object) -> None:
-        self.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.wait(30)
-        self.kill()
-        self.wait()
+    def __init__(self, pid: int) -> None:
+        self._proc = Path("/proc", str(pid))
 
     def resident_mb(self) -> float:
         return self._memory("VmRSS")
@@ -86,3 +75,21 @@ class Process(subprocess.Popen):
     def _memory(self, field: str) -> float:
         found = re.search(rf"{field}:\s*(\d+) kB", (self._proc / "status").read_text())
         return int(found[1]) / 1024 if found else 0  # one that has exited has none
+
+
+class Process(subprocess.Popen, Usage):
+    """Its output goes to a file: a pipe that nobody reads would fill, and stop it."""
+
+    def __init__(self, *command: object, log: Path) -> None:
+        self.log = log
+        with log.open("wb") as file:
+            words = [str(word) for word in command]
+            super().__init__(words, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=environment())
+        Usage.__init__(self, self.pid)
+
+    def __exit__(self, *_: object) -> None:
+        self.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.wait(30)
+        self.kill()
+        self.wait()

@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
 
 from . import peers, traffic
@@ -43,13 +43,20 @@ class Server(Process):
         with closing(socket.socket()) as probe:
             return probe.connect_ex((HOST, self.port)) == 0
 
-    def post(self, path: str, body: bytes, status: int = 200) -> tuple[bytes, float]:
-        """The reply, and the milliseconds that it took on a connection that is kept open."""
-        with Stopwatch() as watch:
-            self._connection.request("POST", path, body, traffic.HEADERS)
-            response = self._connection.getresponse()
-            reply = response.read()
+    def request(
+        self, method: str, path: str, body: bytes | None = None, headers: dict | None = None, status: int = 200
+    ) -> tuple[bytes, HTTPMessage]:
+        """The reply's body and headers, over a connection that is kept open."""
+        self._connection.request(method, path, body, traffic.HEADERS | (headers or {}))
+        response = self._connection.getresponse()
+        reply = response.read()
         require(response.status == status, f"expected {status}, got {response.status}: {reply[:500]!r}")
+        return reply, response.headers
+
+    def post(self, path: str, body: bytes, status: int = 200) -> tuple[bytes, float]:
+        """The reply, and the milliseconds that it took."""
+        with Stopwatch() as watch:
+            reply, _ = self.request("POST", path, body, status=status)
         return reply, watch.ms
 
     def ask(self, number: int, path: str = traffic.UNARY, body: bytes | None = None) -> tuple[bytes, float]:

@@ -8,8 +8,12 @@ from typing import Any
 import yaml
 
 MODEL = "gemini-3.8-flash"
+EMBEDDING_MODEL = "gemini-embedding-001"
 UNARY = f"/v1beta/models/{MODEL}:generateContent"
 STREAM = f"/v1beta/models/{MODEL}:streamGenerateContent?alt=sse"
+LIVE_MODEL = "gemini-3.8-live"
+LIVE = "/ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
+LIVE_SETUP = json.dumps({"setup": {"model": f"models/{LIVE_MODEL}", "outputAudioTranscription": {}}})
 HEADERS = {"content-type": "application/json", "x-goog-api-key": "a-dummy-key-for-loopback"}
 
 EVENTS = 50
@@ -79,24 +83,62 @@ def text_of(body: bytes) -> str:
     return "".join(part.get("text", "") for part in parts_of(body))
 
 
-def write_cassette(file: Path, count: int, path: str = UNARY, first: int = 0) -> Path:
+def start_of_upload(size: int, mime_type: str) -> dict[str, str]:
+    """The headers that start a resumable upload."""
+    return {
+        "x-goog-upload-protocol": "resumable",
+        "x-goog-upload-command": "start",
+        "x-goog-upload-header-content-length": str(size),
+        "x-goog-upload-header-content-type": mime_type,
+    }
+
+
+def part_of_upload(offset: int, is_last: bool) -> dict[str, str]:
+    """The headers that go with its bytes."""
+    command = "upload"
+    if is_last:
+        command += ", finalize"
+    return {"x-goog-upload-command": command, "x-goog-upload-offset": str(offset)}
+
+
+def inline_batch(prompts: list[str]) -> bytes:
+    requests = [{"request": {"contents": [message("user", {"text": text})]}} for text in prompts]
+    return encode({"batch": {"inputConfig": {"requests": {"requests": requests}}}})
+
+
+def live_text(text: str) -> bytes:
+    return encode({"realtimeInput": {"text": text}})
+
+
+def ends_turn(live_message: dict) -> bool:
+    return "turnComplete" in live_message.get("serverContent", {})
+
+
+def spoken_in(live_messages: list[dict]) -> str:
+    contents = [each.get("serverContent", {}) for each in live_messages]
+    return "".join(content.get("outputTranscription", {}).get("text", "") for content in contents)
+
+
+def exchange(number: int, path: str = UNARY, body: bytes = b"") -> dict:
+    """As a cassette holds it. Its reply is the usual one for its number, unless a `body` is given."""
     content_type = "application/json" if path == UNARY else "text/event-stream"
-    exchanges = [
-        {
-            "request": {
-                "method": "POST",
-                "uri": f"https://generativelanguage.googleapis.com{path}",
-                "headers": {"content-type": ["application/json"]},
-                "body": request(number).decode(),
-            },
-            "response": {
-                "status": {"code": 200, "message": "OK"},
-                "headers": {"content-type": [content_type]},
-                "body": {"string": reply(number, path).decode()},
-            },
-        }
-        for number in range(first, first + count)
-    ]
+    return {
+        "request": {
+            "method": "POST",
+            "uri": f"https://generativelanguage.googleapis.com{path}",
+            "headers": {"content-type": ["application/json"]},
+            "body": request(number).decode(),
+        },
+        "response": {
+            "status": {"code": 200, "message": "OK"},
+            "headers": {"content-type": [content_type]},
+            "body": {"string": (body or reply(number, path)).decode()},
+        },
+    }
+
+
+def write_cassette(file: Path, count: int, path: str = UNARY, first: int = 0) -> Path:
+    exchanges = [exchange(number, path) for number in range(first, first + count)]
     return write(file, {"interactions": exchanges, "version": 1})
 
 

@@ -15,7 +15,16 @@ class Connection:
         self._reader, self._writer = reader, writer
         self._parser = HttpResponseParser(self)
         self.body, self.is_whole = b"", False
+        self.headers: dict[str, str] = {}
         self.sent = 0
+
+    @property
+    def address(self) -> str:
+        host, port = self._writer.get_extra_info("peername")
+        return f"{host}:{port}"
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self.headers[name.decode().lower()] = value.decode()
 
     def on_body(self, piece: bytes) -> None:
         self.body += piece
@@ -23,10 +32,13 @@ class Connection:
     def on_message_complete(self) -> None:
         self.is_whole = True
 
-    def send(self, path: str, body: bytes = b"", method: str = "POST") -> None:
+    def send(self, path: str, body: bytes = b"", method: str = "POST", headers: dict | None = None) -> None:
         self.body, self.is_whole = b"", False
+        self.headers = {}
         self.sent += 1
         head = f"{method} {path} HTTP/1.1\r\nhost: {HOST}\r\ncontent-type: application/json\r\n"
+        for name, value in (headers or {}).items():
+            head += f"{name}: {value}\r\n"
         self._writer.write(b"%bcontent-length: %d\r\n\r\n%b" % (head.encode(), len(body), body))
 
     async def read_more(self) -> None:
@@ -34,8 +46,16 @@ class Connection:
         require(data, f"the server hung up after {self.body[-200:]!r}")
         self._parser.feed_data(data)
 
-    async def call(self, path: str, body: bytes = b"", method: str = "POST", status: int = 200, has: str = "") -> bytes:
-        self.send(path, body, method)
+    async def call(
+        self,
+        path: str,
+        body: bytes = b"",
+        method: str = "POST",
+        status: int = 200,
+        has: str = "",
+        headers: dict | None = None,
+    ) -> bytes:
+        self.send(path, body, method, headers)
         while not self.is_whole:
             await self.read_more()
         got = self._parser.get_status_code()

@@ -12,6 +12,7 @@ from ... import traffic
 from ...measuring import Bench, require
 from ...servers import Server
 from ...traffic import MODEL, STREAM, UNARY, encode
+from . import services
 from .connection import Connection, connect
 
 REQUESTS, QUICK_REQUESTS = 1_000_000, 30_000
@@ -31,6 +32,7 @@ def arguments(bench: Bench) -> list[object]:
 
 class Client:
     def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
         self._call = connection.call
         self._random = random.Random(name)
         self._tokens = (f"t{name}x{number}x" for number in count())
@@ -58,6 +60,10 @@ class Client:
         await self._call(f"{elsewhere}{_INTERACTIONS}/{first}", method="GET", status=404)
         await self._call(f"{namespace}{_INTERACTIONS}/{second}", method="DELETE")  # the first is left to pile up
 
+    async def services_and_live(self, namespace: str, token: str) -> None:
+        topic, use = self._random.randrange(_TOPICS), self._random.choice(services.USES)
+        await use(self._connection, namespace, f"Topic {topic}: {token}", _said(namespace, topic))
+
     async def misses(self, namespace: str, token: str) -> None:
         await self._call(namespace + UNARY, traffic.prompt(token), status=400, has=token)
 
@@ -83,9 +89,10 @@ class Client:
 
 
 _WEIGHTS = {
-    Client.hits: 45,
-    Client.scripted: 25,
-    Client.stored_interactions: 12,
+    Client.hits: 40,
+    Client.scripted: 20,
+    Client.stored_interactions: 10,
+    Client.services_and_live: 12,
     Client.misses: 4,
     Client.refusals: 6,
     Client.malformed: 6,
@@ -104,7 +111,7 @@ async def run(bench: Bench, server: Server, note_memory: Callable[[], None]) -> 
                 {"when": {"text": f"Topic {topic}:"}, "text": _said(namespace, topic), "times": "always"}
                 for topic in range(_TOPICS)
             ]
-            await connection.call(f"{namespace}/__mock/replies", encode({"replies": replies}))
+            await connection.call(f"{namespace}/__mock/replies", encode({"replies": replies, "embeddings": True}))
     total = QUICK_REQUESTS if bench.quick else REQUESTS
     sent: Counter[str] = Counter()
 
