@@ -15,6 +15,7 @@ from ...traffic import UNARY, message
 from .trials import MB, Trial, Work, in_server, scripted_server
 
 _TOOLS = [{"functionDeclarations": [{"name": "lookup"}]}]
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"  # the rules refuse an image that does not start as one
 _CALL = {"when": {"text": "Look up"}, "calls": [{"name": "lookup", "args": {"key": "fox"}}]}
 
 
@@ -50,7 +51,7 @@ def _conversation(calls: list[dict]) -> bytes:
 
 
 def _with_image(mb: int) -> bytes:
-    data = base64.b64encode(random.Random(0).randbytes(mb * MB // 4 * 3)).decode()
+    data = base64.b64encode(_PNG_SIGNATURE + random.Random(0).randbytes(mb * MB // 4 * 3)).decode()
     return traffic.prompt(traffic.question(0), {"inlineData": {"mimeType": "image/png", "data": data}})
 
 
