@@ -126,6 +126,7 @@ def test_a_bad_script_fails_at_load_with_the_place_and_the_fix(load, entry, said
     [
         "text: Issue #5 is open",
         "text: No #2 pencil",
+        "heard: Room #5, please\n    text: a",
         "text: Issue\n      #5 is open",
         "text: #winning\n    thought: a",
         "thought:\n      - See #5\n    text: a",

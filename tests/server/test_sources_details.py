@@ -69,6 +69,13 @@ def test_a_recording_switches_off_only_its_own_service(server, tmp_path):
     assert [send(server, f"/v1beta/{name}").status for name in ("batches", "files")] == [200, 400]
 
 
+def test_a_fault_passes_over_a_list_of_tokens_as_it_does_a_count(server):
+    server.load(fault="overloaded", bundled=True)
+    path = f"/v1beta1/publishers/google/models/{MODEL}:computeTokens"
+    assert send(server, path, {"contents": [{"role": "user", "parts": [{"text": "Hi"}]}]}).status == 200
+    assert generate(server).status == 503
+
+
 def test_a_miss_names_a_request_for_a_models_description(server, tmp_path):
     server.load(write_cassette(tmp_path / "c.json", exchange(None, {}, "/v1beta/models/gemini-2.5-flash", "GET")))
     message = send(server, f"/v1beta/models/{MODEL}").message

@@ -123,7 +123,7 @@ class ScriptedReply(_Strict):
     finish: Annotated[str, Meta(description="A generateContent finish reason, or FAILED.")] = ""
     blocked: Annotated[str | bool, Meta(description="The prompt is blocked: true, or the reason.")] = False
     error: HttpError | None = None
-    signed: Annotated[bool, Meta(description="false leaves a text answer unsigned on generateContent.")] = True
+    signed: Annotated[bool, Meta(description="false leaves a text answer unsigned, except on Interactions.")] = True
     id: Annotated[str, Meta(description="The interaction's or the response's id.")] = ""
     polls: Annotated[Count, Meta(description="How many polls find a background run still in progress.")] = 1
     variant: str | None = None

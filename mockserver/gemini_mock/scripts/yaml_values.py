@@ -10,7 +10,7 @@ from ..protocol.wire import MAX_NESTING, Malformed, parse_json
 
 Keys = tuple[str, ...]  # the keys that lead from the top of the script to a value
 
-_PROSE_KEYS = ("text", "thought", "message", "system", "history", "matches", "title", "supports")
+_PROSE_KEYS = ("text", "thought", "heard", "message", "system", "history", "matches", "title", "supports")
 # These are text too, but with no spaces in it.
 _NAME_KEYS = ("model", "tool", "name", "id", "code", "data", "mime_type", "path", "uri", "license")
 _FLAG_KEYS = ("signed", "blocked", "auto", "misbehave")

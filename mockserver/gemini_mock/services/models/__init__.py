@@ -41,6 +41,8 @@ class ModelCatalogue(Service):
 class TokenLists(Service):
     """It is a service of its own so that only recordings of `computeTokens` switch it off."""
 
+    takes_faults = False
+
     def compute_tokens(self, context: Context, model: str) -> Answer:
         try:
             return Answer(Document(tokens_info(context.request.settings)), "emulated")
