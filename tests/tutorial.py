@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md as a reader would, by reading its steps from the page."""
+"""Follows the tutorial or the README as a reader would, by reading its steps from the page."""
 
 import os
 import re
@@ -20,8 +20,8 @@ class Block(NamedTuple):
     text: str
 
 
-def blocks():
-    page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+def blocks(path="docs/tutorial.md"):
+    page = (ROOT / path).read_text(encoding="utf-8")
     return [Block(*found) for found in re.findall(r'(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```', page)]
 
 
@@ -53,7 +53,10 @@ class Reader:
 
     def follow_the_steps(self):
         """All but the installation."""
-        for block in blocks():
+        self.follow(blocks())
+
+    def follow(self, steps):
+        for block in steps:
             if block.language == "console":
                 self._run_and_compare(block.text)
             elif block.language == "diff":
