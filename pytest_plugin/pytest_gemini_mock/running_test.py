@@ -41,6 +41,7 @@ class RunningTest:
         self._cassette = CassetteTurn(cassette, self._id, scratch)
         self._loaded: set[str] = set()  # the replies and exchanges that came from files
         self._unrecorded_told: set[str] = set()
+        self._shares_cassette = False
 
     def start(self, sharing: Sharing) -> GeminiMock:
         """Raises MockError and OSError."""
@@ -50,7 +51,8 @@ class RunningTest:
         try:
             cassette.begin(values.get("record", "none"), values.get("accept", False))
             self._check_that_a_named_cassette_exists()
-            options = self._options(sharing)
+            self._shares_cassette = not sharing.is_private(self.item, cassette.path, cassette.may_change)
+            options = self._options()
             self._server.load(cassette.to_load, values.get("paths", ()), **options)
         except BaseException:
             cassette.end()
@@ -125,7 +127,7 @@ class RunningTest:
         if not (has_content(cassette.path) or (values.get("accept") and has_content(cassette.draft))):
             raise MockError(f"{cassette.path} is missing or empty. Check the path. {cassette.hint()}")
 
-    def _options(self, sharing: Sharing) -> Values:
+    def _options(self) -> Values:
         cassette, values = self._cassette, self.values
         options = server_options(values)
         options["record"] = cassette.mode
@@ -136,7 +138,7 @@ class RunningTest:
         options["provisional"] = True
         options["other_hosts"] = values.get("other_hosts", ())
         options["test_name"] = name_in_cassettes(self.item, cassette.path)
-        options["shared_cassette"] = not sharing.is_private(self.item, cassette.path, cassette.may_change)
+        options["shared_cassette"] = self._shares_cassette
         options["miss_hint"] = shortened(cassette.hint(), self.item.config)
         options["accept_name"] = cassette.accept_name()
         return options
@@ -150,6 +152,8 @@ class RunningTest:
         facts["new_folders"].update(map(str, cassette.new_folders))
         facts["notes"].update(self._server.notices, saved.notices)
         facts["saved"].update(map(str, saved.changed))
+        if self._shares_cassette:
+            facts["renumbered"].update(map(str, saved.changed))
         if saved.draft:
             facts["drafts"].add(str(saved.draft))
         if self.values.get("judge_as") and outcomes:

@@ -25,6 +25,7 @@ Topic = Literal[
     "silent",
     "unused",
     "played",  # a file may be shared, so what one test leaves unused another may play
+    "renumbered",  # shared cassettes that changed, so that an exchange's number differs from one test to the next
     "cassettes",
     "new_folders",
     "judged_as",  # the models that the setting of that name gave
@@ -102,7 +103,7 @@ class Summary:
         if not (facts["cassettes"] or facts["outside"] or facts["notes"]):
             return
         passed = {report.nodeid for report in terminal.stats.get("passed", ())}
-        unused = facts["unused"] - facts["played"]
+        unused = self._unused()
         sections = {
             "Failed outside any test": facts["outside"],
             "Notes": facts["notes"] | {f"warning: {line}" for line in self._warning_lines(about_upgrade=False)},
@@ -124,6 +125,10 @@ class Summary:
                 whole = config.option.verbose > 0 or title in ("Notes", _UPGRADE_TITLE)
                 _print_entries(terminal, sorted(entries), whole)
         self._print_stale_requests(terminal)
+
+    def _unused(self) -> set[str]:
+        unknown = tuple(f"{path} (exchange " for path in self.facts["renumbered"])
+        return {source for source in self.facts["unused"] - self.facts["played"] if not source.startswith(unknown)}
 
     def _print_stale_requests(self, terminal: "pytest.TerminalReporter") -> None:
         """No cause is left out, since this is the only report of what `accept` changed."""

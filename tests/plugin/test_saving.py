@@ -57,6 +57,12 @@ def test_so_it_does_under_xdist(project, shared, record):
     project.run().assert_outcomes(passed=2)
 
 
+def test_accept_calls_no_exchange_unused_because_its_number_moved(project, shared):
+    project.tests(SHARED.format(a="cats!", b="dogs!"))
+    project.run("--gemini-accept").stdout.fnmatch_lines(["*2 accepted, 0 unused"])
+    assert replies(shared) == ["old cats", "old dogs"]
+
+
 @pytest.mark.parametrize("argument", ["-ktest_b", "test_app.py::test_b", "--deselect=test_app.py::test_a", "fail"])
 def test_rewrite_keeps_what_another_test_may_need(project, shared, record, monkeypatch, argument):
     with monkeypatch.context() as patch:
