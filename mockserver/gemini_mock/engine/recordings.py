@@ -11,13 +11,12 @@ from ..protocol.apis import read_reply, read_request
 from ..protocol.failures import Failure, retry_header
 from ..protocol.reply import Reply
 from ..protocol.request import Request
-from ..protocol.routes import API_ROOT, Form, Route
+from ..protocol.routes import Form, Route, without_proxy_prefix
 from ..protocol.wire import Headers, HttpRequest, Malformed, Response, documents
 from .matching import Matcher
 
 _REPLAYED_HEADERS = re.compile(r"content-type|retry-after|location|x-goog-upload-[a-z-]+")
 _PRINTABLE = re.compile(r"[ -~]*")
-_API_PATH = re.compile(f"{API_ROOT}/.*")
 _SCHEME_AND_HOST = re.compile(r"^(?:\w+:)?//[^/?]*")
 
 
@@ -25,14 +24,7 @@ def call_of(exchange: Exchange) -> HttpRequest:
     address, _, query = exchange.url.partition("?")
     host_start = address.find("//") + 2
     path = address[address.find("/", host_start) :]
-    return HttpRequest(exchange.method, _without_proxy_prefix(path), query, exchange.request_body or b"")
-
-
-def _without_proxy_prefix(path: str) -> str:
-    found = _API_PATH.search(path)
-    if found:
-        return found[0]
-    return path
+    return HttpRequest(exchange.method, without_proxy_prefix(path), query, exchange.request_body or b"")
 
 
 def client_headers(headers: Iterable[tuple[str, str]]) -> tuple[Headers, Headers]:
@@ -52,7 +44,7 @@ def client_headers(headers: Iterable[tuple[str, str]]) -> tuple[Headers, Headers
 def _path_and_query(url: str) -> str:
     # Recorders leave placeholders for the host, such as `[HOST]`, which urlsplit refuses.
     parts = urlsplit(_SCHEME_AND_HOST.sub("//host", url))
-    path = "/" + _without_proxy_prefix(parts.path).lstrip("/")  # two slashes would name a host again
+    path = "/" + without_proxy_prefix(parts.path).lstrip("/")  # two slashes would name a host again
     if parts.query:
         return f"{path}?{parts.query}"
     return path

@@ -10,7 +10,7 @@ from ..engine.namespaces import Namespaces, TooManyNamespaces
 from ..engine.session import ForUpstream, Session
 from ..environment import VERTEX_PATH
 from ..protocol.rendering import render_notice
-from ..protocol.routes import route_of
+from ..protocol.routes import route_of, without_proxy_prefix
 from ..protocol.wire import Headers, HttpRequest, Response
 from ..saving.files import RunFiles
 from .access import cors_headers, objection, redirected_from
@@ -21,9 +21,8 @@ from .delivery import Caller, deliver
 if TYPE_CHECKING:
     from .websocket import WebSocket
 
-_PROBES = ("", "/", "/favicon.ico")  # a browser or a wait-for-port script asks for these; that is no miss
+_PROBES = ("/", "/favicon.ico")  # a browser or a wait-for-port script asks for these; that is no miss
 _GREETING = "use this URL as a Gemini client's base URL. The inspector is at /__mock/, and health at /__mock/health."
-_PREFIXES = ("/ns/", "//", VERTEX_PATH)
 _NO_HEADERS: Headers = []
 _CLOSE = (b"connection", b"close")
 _NO_TLS = (
@@ -66,7 +65,7 @@ class App:
             return await deliver(at_the_door, caller)
 
         try:
-            if path.startswith("/upload/"):
+            if http.path.startswith("/upload/"):
                 return await _serve_upload(http, namespaces.session(namespace), files, caller)
             http.body = await read_body(headers, receive)
             if path.startswith("/__mock"):
@@ -103,9 +102,13 @@ class App:
         return await serve(socket, http, session, files)
 
     def _reason_to_refuse(self, http: HttpRequest, scheme: str, files: RunFiles) -> str | None:
-        """It also notes the host that a redirected request was meant for, which is then no reason."""
+        """It also notes the base URL that a redirected request was meant for. Its host is then no reason."""
         if self.stands_in_for:
             http.meant_for = redirected_from(http.headers, scheme, self.stands_in_for)
+        if http.meant_for:
+            path = without_proxy_prefix(http.path)
+            http.meant_for += http.path.removesuffix(path)
+            http.path = path
         return objection(http, self._on_loopback and not http.meant_for, files.options.cors)
 
     async def _serve_control(self, http: HttpRequest, namespaces: Namespaces, caller: Caller) -> None:
@@ -171,9 +174,7 @@ async def _forward(waiting: ForUpstream, session: Session, files: RunFiles, call
 
 
 def _without_prefixes(path: str) -> tuple[str, str]:
-    """The path, and the name of its namespace."""
-    if not path.startswith(_PREFIXES):
-        return path, ""
+    """The path, which then starts with one slash, and the name of its namespace."""
     path, name = path.removeprefix(VERTEX_PATH), ""
     if path.startswith("/ns/"):
         name, _, path = path.removeprefix("/ns/").partition("/")

@@ -28,10 +28,11 @@ _LIVE_PATH = (
     r"\.(?:GenerativeService|LlmBidiService)[./](?P<call>BidiGenerateContent(?:Constrained)?)$"
 )
 
-API_ROOT = r"(?P<media>/upload|/download)?/(?P<version>v\d+(?:(?:alpha|beta)\d*)?)"
+_API_ROOT = r"(?P<media>/upload|/download)?/(?P<version>v\d+(?:(?:alpha|beta)\d*)?)"
+_API_PATH = re.compile(rf"(?:{_API_ROOT}/|/ws/google\.).*")
 # LiteLLM wants a version in GEMINI_API_BASE for generateContent, and then adds a second for Interactions.
 _PATH = re.compile(
-    rf"{API_ROOT}(?:/v1beta(?=/interactions))?"
+    rf"{_API_ROOT}(?:/v1beta(?=/interactions))?"
     r"(?P<project>/projects/[^/]+/locations/[^/]+)?(?P<publisher>/publishers/google)?(?P<rest>/.+)"
 )
 # The names that the redactor drops from a saved URL. If one of them counted, a request would miss its own recording.
@@ -103,6 +104,14 @@ def route_of(method: str, path: str, query: str) -> Route:
     said_by_row = (row.needs, *row.implies)
     kept = tuple(pair for pair in pairs if _lower_value(pair) not in said_by_row)
     return Route(row.api, row.action, name, row.form, kept, vertex, resource, parts["version"], parts["project"] or "")
+
+
+def without_proxy_prefix(path: str) -> str:
+    """A gateway may put a path of its own before Gemini's."""
+    found = _API_PATH.search(path)
+    if found:
+        return found[0]
+    return path
 
 
 def _live_route(method: str, path: str) -> Route:
