@@ -113,6 +113,14 @@ class Takeover:
             self._take_over(shared, request)
         return value
 
+    @pytest.hookimpl(wrapper=True, tryfirst=True)  # outermost, so that it sees the failures that we add
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        shared = item.stash.get(VCR_CASSETTE, None)
+        if shared and report.when == "call":
+            shared.outcomes.add(report.outcome)
+        return report
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """A test that passed without us has no need of any exchange that another test has replaced."""
         test = self._waiting
@@ -151,6 +159,9 @@ class Takeover:
             self._note_left_to_vcrpy("a filter keeps the requests' bodies out of their cassettes")
         else:
             shared.keep()
+        if self._state.settings.of_run.get("accept"):  # the step that moves a suite; later runs need no reminder
+            for host in shared.gateways:
+                self._note_left_to_vcrpy(f"they go to {host}, which is not in `gemini_live_hosts`")
 
     def _note_left_to_vcrpy(self, reason: str) -> None:
         self._state.summary.facts["notes"].add(f"Some calls to Gemini stay with vcrpy, unchecked, since {reason}.")

@@ -4,6 +4,7 @@ vcrpy still loads every entry, so a test may look at `vcr.requests` or `vcr.all_
 """
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from .patches import Original, Patches
 Interaction = tuple[Any, dict[str, Any]]  # vcrpy's request, and its response
 
 _OUR_NOTES = "gemini_mock"  # the key that marks a response which we saved, whatever its host
+_GENERATES = re.compile(r"[gG]enerateContent|/v1beta/(?:interactions|openai)")
 _SAMPLE_BODY = b'{"contents": [{"parts": [{"text": "question"}]}]}'
 
 
@@ -41,6 +43,7 @@ class VcrCassette:
         self.starts_afresh = starts_afresh
         self.request_filter = cassette._before_record_request
         self.asked_host = ""  # the live host that the test last called
+        self.outcomes: set[str] = set()  # of the test's body and its subtests
         self._live_hosts = live_hosts
         self._persister = cassette._persister
         cassette._persister = self
@@ -61,6 +64,12 @@ class VcrCassette:
         urls = [interaction[0].uri for interaction in self._saved_or_loaded() if not self._is_ours(interaction)]
         hosts = {gemini_mock.split_url(url)[0] for url in urls}
         return sorted(host for host in hosts if not is_live(host.partition(":")[0], self._live_hosts))
+
+    @property
+    def gateways(self) -> set[str]:
+        """The hosts that vcrpy plays, though it is Gemini that answers there."""
+        urls = [request.uri for request, _ in self._theirs(self.cassette.data)]
+        return {gemini_mock.split_url(url)[0].partition(":")[0] for url in urls if _GENERATES.search(url)}
 
     def is_for_gemini(self, url: str) -> bool:
         return is_for_gemini(url, self._live_hosts)
@@ -151,8 +160,11 @@ class VcrCassette:
     def save_cassette(self, _path: Any, content: dict[str, Any], serializer: Any) -> None:
         """Whatever vcrpy has made of our entries, the file keeps them as it holds them now."""
         theirs = self._theirs(list(zip(content["requests"], content["responses"], strict=True)))
+        old = self._saved()
+        if self.outcomes != {"passed"} and self._would_replace_calls_that_ours_follow(old, theirs):
+            return
         interactions = []
-        for saved in self._saved():  # so that ours keep their places
+        for saved in old:  # so that ours keep their places
             if self._is_ours(saved):
                 interactions.append(saved)
             elif theirs:
@@ -162,6 +174,11 @@ class VcrCassette:
         responses = [response for _, response in interactions]
         content = {**content, "requests": requests, "responses": responses}
         self._replace_file(content, serializer)
+
+    def _would_replace_calls_that_ours_follow(self, old: list[Interaction], theirs: list[Interaction]) -> bool:
+        """Gemini's calls stay when a test fails, and their requests may quote what another host answered."""
+        loses_some = self.starts_afresh or len(theirs) < len(self._theirs(old))
+        return loses_some and any(map(self._is_ours, old))
 
     def _replace_file(self, content: dict[str, Any], serializer: Any) -> None:
         """vcrpy empties a file before it writes to it, so a kill at that moment would lose our entries."""

@@ -71,13 +71,23 @@ def test_two_providers_share_a_file_through_every_mode(project, two_providers):
     assert "the-real-key" not in (project.cassettes / "test_it.yaml").read_text()
 
 
-def test_a_rewrite_that_fails_keeps_geminis_calls(project, two_providers, monkeypatch):
+def test_a_rewrite_that_fails_leaves_the_whole_cassette_as_it_was(project, two_providers, monkeypatch):
     two_providers("--record-mode=once")
+    before = (project.cassettes / "test_it.yaml").read_text()
     monkeypatch.setenv("FAIL", "1")
     run(project, two_providers.upstream, "--record-mode=rewrite").assert_outcomes(failed=1)
     monkeypatch.delenv("FAIL")
-    assert two_providers() == "Hi #1 other #2"
-    assert two_providers("--gemini-accept") == two_providers() == "Hi #2 other #2"
+    assert (project.cassettes / "test_it.yaml").read_text() == before
+    assert two_providers() == "Hi #1 other #1"
+    assert two_providers("--gemini-accept") == two_providers() == "Hi #2 other #1"
+
+
+def test_a_rewrite_that_cannot_reach_gemini_keeps_the_call_that_it_never_got_to(project, two_providers):
+    two_providers("--record-mode=once")
+    with never_the_same() as gone:
+        pass
+    run(project, f"--gemini-upstream={gone.url}", "--record-mode=rewrite").assert_outcomes(failed=1)
+    assert two_providers() == "Hi #1 other #1"
 
 
 @pytest.mark.parametrize("arguments", [[], ["--record-mode=new_episodes"]])
@@ -164,9 +174,31 @@ def test_a_gateway_with_geminis_paths_stays_with_vcrpy(project):
         run(project, f"--gemini-upstream={gemini.url}", "--gemini-record=rewrite").assert_outcomes(passed=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROMPT", "Another")
-        run(project, "--gemini-accept").assert_outcomes(passed=1)
-        run(project).assert_outcomes(passed=1)
+        accepting, replaying = run(project, "--gemini-accept"), run(project)
+    accepting.assert_outcomes(passed=1)
+    accepting.stdout.fnmatch_lines(["*stay with vcrpy*go to 127.0.0.1, which is not in `gemini_live_hosts`*"])
+    replaying.assert_outcomes(passed=1)
+    replaying.stdout.no_fnmatch_line("*stay with vcrpy*")
     assert len(replies_in(project.cassettes / "test_it.yaml")) == 2
+
+
+def test_a_gateway_with_a_path_of_its_own_is_recorded_replayed_and_scripted(project):
+    project.ini("gemini_vcr = true\ngemini_live_hosts = localhost")
+    with never_the_same() as gateway:
+        project.tests(f"""{HEAD}
+        BASE = "{gateway.url.replace("127.0.0.1", "localhost")}/gemini/team1"
+
+        @pytest.mark.vcr
+        def test_it():
+            assert say("Hi", BASE) == "Hi #1"
+
+        def test_scripted(gemini_mock):
+            gemini_mock.reply("Scripted.")
+            assert say("Hi", BASE) == "Scripted."
+        """)
+        run(project, "--record-mode=once").assert_outcomes(passed=2)
+    run(project).assert_outcomes(passed=2)
+    assert [sent.path for sent in gateway.seen] == ["/gemini/team1" + generate_path()]
 
 
 def test_text_that_a_vcrpy_filter_would_remove_is_never_saved(project):
