@@ -177,16 +177,17 @@ def test_accept_saves_nothing_over_an_exchange_that_has_changed_meanwhile(casset
     assert held(cassette) == [("birds", "pulled")]
 
 
-def test_no_key_stays_in_a_cassette_that_we_change(tmp_path, caplog):
+@pytest.mark.parametrize(("cats", "dogs"), [("cats", "dogs"), ("cats", "dogs!"), ("cats!", "dogs!")])
+def test_no_key_stays_in_a_cassette_after_accept(tmp_path, caplog, cats, dogs):
     entries = [exchange(prompt, f"For {KEY}", generate_path() + f"?key={KEY}") for prompt in ("cats", "dogs")]
     for entry in entries:
         entry["request"]["headers"] = {"x-goog-api-key": [KEY]}
     path = tmp_path / "c.yaml"
     path.write_text(yaml.safe_dump({"interactions": entries, "version": 1}))
     with MockServer(path, accept=True) as server:
-        generate(server, "cats")
-        generate(server, "dogs!")
-    assert held(path) == [("cats", "For REDACTED"), ("dogs!", "For REDACTED")]
+        generate(server, cats)
+        generate(server, dogs)
+    assert held(path) == [(cats, "For REDACTED"), (dogs, "For REDACTED")]
     assert (KEY in path.read_text(), "revoke them" in caplog.text) == (False, True)
 
 

@@ -68,8 +68,8 @@ class Revision:
             for index in self._played:
                 self._set_users(index, {*notes.users_of(self._current(index)), self._test_name})
         for exchange in self.old:
-            if exchange.index not in self._changes.removed and not self._library.is_for_another_recorder(exchange):
-                self._remove_credentials(exchange.index)
+            if not self._library.is_for_another_recorder(exchange):
+                self._remove_credentials(exchange)
         return self._changes
 
     def _accept(self, index: int, copy: Recording, goes_last: bool) -> None:
@@ -96,18 +96,18 @@ class Revision:
         if users != set(notes.users_of(self._current(index))):
             self.set_note(index, notes.USED_BY, sorted(users))
 
-    def _remove_credentials(self, index: int) -> None:
+    def _remove_credentials(self, old: Exchange) -> None:
         """Another recorder may have left them. We do not write a file that holds one."""
-        exchange = self._current(index)
-        safe = self._without_credentials(exchange)
-        if safe is not exchange:
-            self._changes.revised[index] = safe
+        if not self._library.redactor.holds_credential(old):
+            return
+        self.credentials_removed = True  # the user must hear of it even if the exchange has been replaced
+        if old.index not in self._changes.removed:
+            self._changes.revised[old.index] = self._without_credentials(self._current(old.index))
 
     def _without_credentials(self, exchange: Exchange) -> Exchange:
         redactor = self._library.redactor
         if not redactor.holds_credential(exchange):
             return exchange
-        self.credentials_removed = True
         return redactor.exchange(exchange)
 
     def _as_ours(self, exchange: Exchange) -> Exchange:

@@ -43,9 +43,9 @@ def settle_accepted(cassette: Path, namespaces: Namespaces, is_complete: bool, s
     library, options = namespaces.setup.library, namespaces.setup.options
     from_draft = _played_from_draft(namespaces)
     paths = {each.exchange.path: None for each in namespaces.plays.accepted if not library.draft.holds(each)}
-    if from_draft:
+    if from_draft or _replayed_a_credential(cassette, namespaces):
         paths[cassette] = None
-    elif library.draft.exchanges:
+    if library.draft.exchanges and not from_draft:
         saved.notices.append(f"{draft_of(cassette)} was not needed, and was left as it is. You can delete it.")
 
     for path in filter(None, paths):
@@ -91,6 +91,13 @@ def _played_from_draft(namespaces: Namespaces) -> list[Exchange]:
         if recording in plays.accepted:
             exchanges.append(plays.accepted[recording].exchange)
     return exchanges
+
+
+def _replayed_a_credential(cassette: Path, namespaces: Namespaces) -> bool:
+    """If so, `accept` removes it, though no request has changed. Only from the run's own cassette."""
+    library, played = namespaces.setup.library, namespaces.plays.played
+    own = [each.exchange for each in library.stand_ins if each in played and each.exchange.path == cassette]
+    return any(map(library.redactor.holds_credential, own)) and os.access(cassette, os.W_OK)
 
 
 def _replace_old_exchanges(revision: Revision, recorder: Recorder, namespaces: Namespaces, saved: Saved) -> None:
