@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields, replace
 from os import PathLike, fspath
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta
@@ -45,6 +45,8 @@ def _checked(name: str, value: Any) -> Any:
         require_known("option", name, OPTIONS)
         if OPTIONS[name].is_list:
             value = _as_list(value)
+        if name == "record" and isinstance(value, str):
+            require_known("record mode", value, get_args(_TYPES[name]))
         value = convert(value, _TYPES[name])
         if name in _CHECKS:
             for item in _as_list(value):

@@ -148,11 +148,20 @@ def _checked(where: str, name: str, value: Any, folder: Path) -> Any:
         value = _texts(where, value)
     if setting.kind == "paths":
         value = [folder / each for each in value]
+    if name == "live_hosts":
+        _check_hosts(where, value)
     if name == "report":
         value = folder / value
     if name in SERVER_SETTINGS:
         _check_with_server(where, name, value)
     return value
+
+
+def _check_hosts(where: str, patterns: list[str]) -> None:
+    """One that fits no host would let its calls out."""
+    for pattern in patterns:
+        if any(sign in pattern for sign in "/:,@ \t"):
+            raise pytest.UsageError(f"{where}: expected one host name, with no scheme, port or path, not {pattern!r}")
 
 
 def _number(where: str, text: str) -> float:

@@ -127,3 +127,15 @@ def test_a_bad_reply_points_at_the_test(project):
     result = project.run()
     result.stdout.fnmatch_lines([">*gemini_mock.reply(txet=*", "E*txet*"])
     result.stdout.no_fnmatch_line("*server.py*")
+
+
+@pytest.mark.parametrize("host", ["https://llm.invalid", "llm.invalid:8443", "a.invalid,b.invalid", "a.invalid b"])
+def test_a_live_host_that_could_fit_nothing_is_an_error(project, host):
+    project.ini(f"gemini_live_hosts = {host}")
+    project.tests("def test_it(): pass")
+    project.run().stderr.fnmatch_lines(["*gemini_live_hosts: expected one host name*"])
+
+
+def test_an_unknown_record_mode_lists_the_modes(project):
+    project.tests("def test_it(): pass")
+    project.run("--gemini-record=all").stderr.fnmatch_lines(["*unknown record mode `all`*new_episodes*rewrite*"])
