@@ -173,7 +173,7 @@ class MockServer:
         library, notices = self._files.library, self._files.notices
         has_answers = library.scripts or library.embeddings.source or library.recordings.all
         if library.paths and not (has_answers or notices or self.recording):
-            notices.append(f"No script and no call to Gemini in {', '.join(map(str, library.paths))}.")
+            notices.append(f"Found no script and no recorded call to Gemini in {', '.join(map(str, library.paths))}.")
         return [printable(notice) for notice in notices]
 
     def load(self, *paths: Paths, **options: Any) -> None:

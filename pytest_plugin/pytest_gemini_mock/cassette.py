@@ -9,12 +9,10 @@ from gemini_mock import MockError, Saved, can_record_into, draft_of, has_content
 from .naming import short_hash
 
 _RECORD, _ADD, _ACCEPT = "--gemini-record=once", "--gemini-record=new_episodes", "--gemini-accept"
+_REWRITE = "--gemini-record=rewrite"
 _HINTS = {
     _RECORD: f"Record {{cassette}} with {_RECORD}, or script a reply with gemini_mock.reply(...).",
-    _ADD: (
-        f"To ask Gemini, which needs a key, add to {{cassette}} with {_ADD},"
-        " or start again with --gemini-record=rewrite."
-    ),
+    _ADD: f"To ask Gemini, which needs a key, add to {{cassette}} with {_ADD}, or start again with {_REWRITE}.",
     _ACCEPT: f"A failed run left its recording in {{draft}}. Replay it, and keep it if it passes, with {_ACCEPT}.",
 }
 
@@ -73,13 +71,15 @@ class CassetteTurn:
         """Whether a test has changed the cassette in this run."""
         return self._note("written").exists()
 
-    def next_flag(self, accept_would_help: bool = False) -> str:
+    def next_flag(self, accept_would_help: bool = False, is_live: bool = False) -> str:
         """What is most likely to mend a miss."""
         if accept_would_help or self._has_draft_to_accept():
             return _ACCEPT
-        if has_content(self.path):
-            return _ADD
-        return _RECORD
+        if not has_content(self.path):
+            return _RECORD
+        if is_live:  # a recorded session cannot be added to
+            return _REWRITE
+        return _ADD
 
     def hint(self) -> str:
         """The last line of a miss."""

@@ -39,9 +39,11 @@ class MissReporter:
     def __init__(self, server: MockServer, item: pytest.Item, cassette: Path, neighbours: Neighbours) -> None:
         self.misses: list[Miss] = []
         self._found_its_cassette = False  # under another name
+        self._missed_live = False
         self._server, self._item, self._cassette, self._neighbours = server, item, cassette, neighbours
 
     def report(self, entry: Entry) -> str:
+        self._missed_live |= entry.api == "live"
         forecast = self._server.accept_forecast
         report = forecast.corrected(entry.report())
         kept_advice = self._about_neighbours(entry)
@@ -56,7 +58,7 @@ class MissReporter:
     def next_step(self, cassette: CassetteTurn) -> str:
         if self._found_its_cassette:
             return "Move the unused cassette that its report names"
-        return cassette.next_flag(self._server.accept_forecast.would_help)
+        return cassette.next_flag(self._server.accept_forecast.would_help, self._missed_live)
 
     def _about_neighbours(self, entry: Entry) -> str:
         if has_content(self._cassette):

@@ -64,3 +64,10 @@ def test_show_has_both_sides_of_a_recorded_session(server, upstream, tmp_path):
     assert {"user Look it up.", 'call lookup({"key":"a"})', 'result lookup: {"value":42}'} < set(lines)
     CliRunner().invoke(main, ["show", "--html", str(tmp_path / "c.html"), str(tmp_path)], catch_exceptions=False)
     assert data_in(tmp_path / "c.html")["1/1"]["is_session"]
+
+
+def test_a_line_does_not_give_the_users_words_to_the_model(server):
+    server.reply("Hello, Ada.", heard="I am Ada.")
+    with session(server) as client:
+        client.speak(speech(0.2)).send({"realtimeInput": {"audioStreamEnd": True}}).turn()
+    assert '-> heard "I am Ada.", "Hello, Ada."' in server.transcript()

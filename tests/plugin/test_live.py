@@ -83,6 +83,7 @@ def test_a_recorded_session_replays_until_it_changes(project, live_tests, upstre
     result = project.run()
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*departs from its recording*", '*recorded: "Thanks."', '*sent: *"Thank you."'])
+    result.stdout.fnmatch_lines(["Next:*", "*--gemini-record=rewrite*"])
 
 
 def test_a_swallowed_miss_or_refusal_fails_the_test_unless_it_is_expected(project, live_tests):

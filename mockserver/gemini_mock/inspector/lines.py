@@ -1,5 +1,7 @@
 """A call in one line: what was new in the request, what answered, and where that came from."""
 
+from msgspec.structs import replace
+
 from ..protocol.attachments import Attachment
 from ..protocol.request import Request
 from ..protocol.signatures import canonical
@@ -38,7 +40,7 @@ def answered(call: Call, length: int = _SIDE_LENGTH) -> str:
     candidates = reply_blocks(call)
     words = []
     if candidates:
-        words.append(_in_words(candidates[0], length))
+        words.append(_in_words([_with_speech_marked(block) for block in candidates[0]], length))
     if len(candidates) > 1:
         words.append(f"(1 of {len(candidates)} candidates)")
     if call.reply and ending_of(call.reply) != "STOP":
@@ -73,6 +75,13 @@ def clipped(text: str, length: int) -> str:
     return start
 
 
+def _with_speech_marked(block: Block) -> Block:
+    """A Live answer may open with a transcript of the user's words, which must not pass for the model's."""
+    if block.label == "user":
+        return replace(block, label="heard")
+    return block
+
+
 def _newest(request: Request) -> list[Step]:
     """A request that ends on the model has no newest message, and then its last step is what is new."""
     return request.newest or request.steps[-1:]
@@ -104,6 +113,8 @@ def _content_in_words(block: Block, length: int) -> str:
         return f"result {name} {clipped(block.value, length)}"
     if block.label == "thought":
         return "thought"
+    if block.label == "heard":
+        return f'heard "{clipped(block.text, length)}"'
     if block.label in ("request", "reply", "error", "note") or block.value:
         return f"{clipped(block.text, length)} {clipped(block.value, length)}".rstrip()
     if block.text:

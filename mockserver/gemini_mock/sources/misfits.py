@@ -48,6 +48,9 @@ def _why_not(scripted: Scripted, prompt: Prompt) -> str:
     for key, value in asdict(scripted.entry.when).items():
         if value is not None and not _fits_by_itself(key, value, scripted, prompt):
             reasons.append(f"its `{key}` {value!r} {_REASONS[key]}")
+    when = scripted.entry.when
+    if prompt.message is None and (when.text is not None or when.matches is not None):
+        reasons.append("that message has no text at all")
     return ", and ".join(reasons)
 
 
