@@ -18,7 +18,7 @@ from ..protocol.wire import Json
 
 Item = TypeVar("Item")
 
-_MOST_REMEMBERED = 100_000  # ids of what has been removed
+_MOST_REMEMBERED = 10_000  # ids of what has been removed; as many as the largest shelf holds
 
 
 class _Slot(Struct, Generic[Item], frozen=True):
