@@ -15,7 +15,7 @@ from ...traffic import MODEL, STREAM, UNARY, encode
 from . import services
 from .connection import Connection, connect
 
-REQUESTS, QUICK_REQUESTS = 1_000_000, 30_000
+REQUESTS, QUICK_REQUESTS = 2_000_000, 30_000  # in a whole run, every store reaches its limit in the first half
 _CONNECTIONS = 32
 _RECORDED = 200
 _TOPICS = 20
@@ -61,6 +61,8 @@ class Client:
         await self._call(f"{namespace}{_INTERACTIONS}/{second}", method="DELETE")  # the first is left to pile up
 
     async def services_and_live(self, namespace: str, token: str) -> None:
+        """Always in one namespace, so that what it remembers of deleted things fills up in the first half."""
+        namespace = _NAMESPACES[1]
         topic, use = self._random.randrange(_TOPICS), self._random.choice(services.USES)
         await use(self._connection, namespace, f"Topic {topic}: {token}", _said(namespace, topic))
 
@@ -78,9 +80,10 @@ class Client:
         await self._call(namespace + self._random.choice((UNARY, STREAM, _INTERACTIONS)), body, status=400, has="error")
 
     async def new_namespaces(self, namespace: str, token: str) -> None:
-        """Never reset, as a careless suite would leave them."""
+        """As a suite in another language does for each of its tests."""
         await self._call(f"/ns/{token}/__mock/replies", encode({"replies": [{"text": token}]}))
         await self._call(f"/ns/{token}{UNARY}", traffic.prompt("Hello"), has=token)
+        await self._call(f"/ns/{token}/__mock/reset")
 
     async def _interact(self, namespace: str, token: str, **fields: str) -> str:
         topic = self._random.randrange(_TOPICS)
@@ -92,7 +95,7 @@ _WEIGHTS = {
     Client.hits: 40,
     Client.scripted: 20,
     Client.stored_interactions: 10,
-    Client.services_and_live: 12,
+    Client.services_and_live: 40,
     Client.misses: 4,
     Client.refusals: 6,
     Client.malformed: 6,
