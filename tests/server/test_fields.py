@@ -173,6 +173,13 @@ def test_base64(server, data, is_base64):
     assert (server.requests[-1].rule != "wrong-type") == is_base64
 
 
+@pytest.mark.parametrize(("middle", "is_base64"), [("AAAA", True), ("AA!A", False), ("AA==", False)])
+def test_base64_is_checked_all_through_large_media(server, middle, is_base64):
+    data = "A" * 2**20 + middle + "A" * 2**20 + "SA=="
+    ask(server, with_part(inlineData={"mimeType": "text/plain", "data": data}))
+    assert (server.requests[-1].rule != "wrong-type") == is_base64
+
+
 def test_every_violation_is_reported_in_the_bodys_order(server):
     error = ask(server, {"generationConfig": {"sead": 1, "topP": "high"}, "stream": True}).json["error"]
     violations = [

@@ -24,7 +24,9 @@ def canonical(text: str) -> str:
     text = text.replace("-", "+").replace("_", "/").replace("\n", "")
     if len(text) % 4:
         return text
-    return text.removesuffix("=").removesuffix("=")
+    if text.endswith("=="):  # in one step, since the text may be megabytes of media
+        return text[:-2]
+    return text.removesuffix("=")
 
 
 def decode(text: str) -> bytes | None:

@@ -7,6 +7,7 @@ from typing import Any
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|Infinity|NaN)", re.ASCII)
 _DURATION = re.compile(r"-?\d+(?:\.\d*)?s", re.ASCII)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(?:\.\d+)?(?:[Zz]|[+-]\d\d:\d\d)", re.ASCII)
+_PIECE_LENGTH = 2**20  # characters that are checked at a time, so that large media is never copied whole
 _BASE64_DIGITS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_"
 _TRUTH_WORDS = ("true", "t", "yes", "y", "1", "false", "f", "no", "n", "0")
 
@@ -43,15 +44,18 @@ def _is_base64(value: Any) -> bool:
     if type(value) is not str:
         return False
     # Media runs to megabytes, and counting its characters is several times faster than decoding it.
-    encoded = value.encode()
-    others = encoded.translate(None, _BASE64_DIGITS)
-    digits = len(encoded) - len(others)
+    if not value.isascii():
+        return False
+    others = b""
+    for start in range(0, len(value), _PIECE_LENGTH):
+        others += value[start : start + _PIECE_LENGTH].encode().translate(None, _BASE64_DIGITS)
+    digits = len(value) - len(others)
     padding = b"".join(others.split())
     if digits % 4 == 1:
         return False
     if not padding:
         return True
-    from_the_padding_on = encoded[encoded.find(b"=") :]
+    from_the_padding_on = value[value.find("=") :].encode()
     return padding == b"=" * (-digits % 4) == b"".join(from_the_padding_on.split())
 
 
