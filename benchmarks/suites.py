@@ -40,9 +40,15 @@ class Plugin:
     python: str | Path
     module: str = ""
     marker: str = "vcr"
+    options: tuple[str, ...] = ()
 
 
 OURS = Plugin("gemini-mock", sys.executable, "pytest_gemini_mock.plugin", "gemini_mock")
+
+# A suite that has moved over from pytest-recording. Its clients keep their URL, for which this host stands in.
+LIVE_HOST = "gemini.invalid"
+_MOVED = ("-p", "pytest_recording.plugin", "--gemini-vcr", f"--gemini-live-host={LIVE_HOST}")
+TAKEOVER = Plugin("takeover", sys.executable, OURS.module, options=_MOVED)
 
 
 def pytest_recording() -> Plugin:
@@ -58,7 +64,7 @@ class Suites:
     """Times are in milliseconds a test, for the whole process. Each plugin has a folder, and so its own cassettes."""
 
     folder: Path
-    url: str  # of a bare server on loopback, which is where every client points unless a plugin says otherwise
+    url: str  # where every client points unless a plugin says otherwise: a bare server on loopback, or LIVE_HOST
     count: int
 
     def record(self, plugin: Plugin) -> None:
@@ -83,7 +89,7 @@ class Suites:
         suite = _SUITE.format(marker=plugin.marker, count=self.count, arguments=arguments, body=body)
         (folder / "test_suite.py").write_text(suite)
         # The peers cannot load together, so each run names its one plugin.
-        command = [plugin.python, "-m", "pytest", "-qx", *options]
+        command = [plugin.python, "-m", "pytest", "-qx", *plugin.options, *options]
         if plugin.module:
             command += ["-p", plugin.module]
         variables = environment(

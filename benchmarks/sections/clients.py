@@ -5,7 +5,7 @@ from functools import partial
 from .. import servers
 from ..measuring import Bench
 from ..report import against, at_most, comparison
-from ..suites import FIXTURE, NEW_CLIENT, OURS, Suites, pytest_recording
+from ..suites import FIXTURE, LIVE_HOST, NEW_CLIENT, OURS, TAKEOVER, Suites, pytest_recording
 
 TESTS = 200
 
@@ -16,10 +16,21 @@ def run(bench: Bench) -> str:
         suites = Suites(bench.folder, upstream.url, TESTS)
         suites.record(OURS)
         suites.record(peer)
+        moved = Suites(bench.folder, f"https://{LIVE_HOST}", TESTS)
+        moved.run(TAKEOVER, NEW_CLIENT, "--record-mode=once", f"--gemini-upstream={upstream.url}")
     # The upstream has gone by now, so only the cassettes can answer.
-    runs = [(OURS, NEW_CLIENT), (OURS, FIXTURE), (peer, NEW_CLIENT)]
-    own_client, fixture, theirs = bench.medians(*(partial(suites.run, *each) for each in runs), rounds=3)
-    figures = {"whose application builds its own `genai.Client()`": own_client, "with `gemini_client`": fixture}
+    own_client, fixture, taken_over, theirs = bench.medians(
+        partial(suites.run, OURS, NEW_CLIENT),
+        partial(suites.run, OURS, FIXTURE),
+        partial(moved.run, TAKEOVER, NEW_CLIENT),
+        partial(suites.run, peer, NEW_CLIENT),
+        rounds=3,
+    )
+    figures = {
+        "whose application builds its own `genai.Client()`": own_client,
+        "with `gemini_client`": fixture,
+        "with their own clients and the `vcr` marker, under `gemini_vcr`": taken_over,
+    }
     return comparison(
         [
             against(f"{TESTS} tests {kind}", "ms a test", ours, peer.name, theirs, at_most(1 / 6))
