@@ -71,3 +71,10 @@ def test_a_line_does_not_give_the_users_words_to_the_model(server):
     with session(server) as client:
         client.speak(speech(0.2)).send({"realtimeInput": {"audioStreamEnd": True}}).turn()
     assert '-> heard "I am Ada.", "Hello, Ada."' in server.transcript()
+
+
+def test_a_miss_says_that_speech_has_no_text_for_a_condition_to_fit(server):
+    server.reply("Hello, Ada.", heard="I am Ada.", when={"text": "Ada"})
+    with session(server) as client:
+        client.speak(speech(0.2)).send({"realtimeInput": {"audioStreamEnd": True}}).closed()
+    assert "is not in the newest message, and that message has no text at all" in server.problems[0].explanation

@@ -46,7 +46,7 @@ def _is_base64(value: Any) -> bool:
     # Media runs to megabytes, and counting its characters is several times faster than decoding it.
     if not value.isascii():
         return False
-    others = b""
+    others = bytearray()
     for start in range(0, len(value), _PIECE_LENGTH):
         others += value[start : start + _PIECE_LENGTH].encode().translate(None, _BASE64_DIGITS)
     digits = len(value) - len(others)
