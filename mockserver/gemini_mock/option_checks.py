@@ -23,6 +23,8 @@ Seconds = Annotated[float, Meta(ge=0, le=3600)]
 _DEFAULTS = Options()
 _TYPES: dict[str, Any] = {each.name: each.type for each in fields(Options)}
 _TYPES.update(delay=Seconds, interval=Seconds, fault_times=Annotated[int, Meta(ge=1)])
+_RECORD_MODES = get_args(_TYPES["record"])
+_TYPES["record"] = str  # its own check lists the modes, which msgspec's error does not
 
 
 def check_options(**changes: Any) -> None:
@@ -45,8 +47,6 @@ def _checked(name: str, value: Any) -> Any:
         require_known("option", name, OPTIONS)
         if OPTIONS[name].is_list:
             value = _as_list(value)
-        if name == "record" and isinstance(value, str):
-            require_known("record mode", value, get_args(_TYPES[name]))
         value = convert(value, _TYPES[name])
         if name in _CHECKS:
             for item in _as_list(value):
@@ -98,6 +98,7 @@ def _check_clock(clock: str) -> None:
 # Beyond its type. For a list, each item is checked.
 _CHECKS: dict[str, Callable[[str], None]] = {
     "disable_rules": _check_rule,
+    "record": _one_of("record mode", _RECORD_MODES),
     "variant": _one_of("variant", VARIANTS),
     "fault": _one_of("fault", FAULTS),
     "ignore_patterns": _check_pattern,
